@@ -1,0 +1,40 @@
+// The addon's surface, as `src/node/` defines it. Structured values cross as JSON text.
+
+import { loadAddon } from './addon.js';
+
+export type ConversationHandle = { readonly __conversation: unique symbol };
+
+export interface NativeAbort {
+  abort(): void;
+}
+
+export interface NativeTool {
+  describe(): string;
+  inputSchema(): string;
+  repair(input: string): string;
+  call(
+    input: string,
+    env: string | undefined,
+    conversation: ConversationHandle | undefined,
+    abort: NativeAbort | undefined,
+  ): Promise<string>;
+}
+
+/** What `NativeTool.describe` gives. */
+export interface NativeFacts {
+  name: string;
+  description: string;
+  effect: 'reads' | 'writes' | 'destroys';
+  holdsState: boolean;
+  readsEnv: boolean;
+  timeoutMs: number;
+  maxOutputBytes: number;
+}
+
+interface Addon {
+  NativeTool: new (name: string, options: string) => NativeTool;
+  NativeAbort: new () => NativeAbort;
+  newConversation(): ConversationHandle;
+}
+
+export const native: Addon = loadAddon() as Addon;

@@ -1,0 +1,119 @@
+// Shapes a tool of the addon's registry for the AI SDK.
+
+import { onAbort } from './abort.js';
+import { conversationOf } from './conversation.js';
+import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
+import type { Registry } from './generated.js';
+import { type NativeFacts, type NativeTool, native } from './native.js';
+import { checkOptions, hookOptions, isText, type Rule, serializeOptions } from './options.js';
+import { hostSchema } from './schema.js';
+import type { CallOptions, ReadyTool, Scope, Tool, ToolFactory, ToolOptions } from './types.js';
+
+/** The key of a built-in tool's `NativeFacts`. Enumerable, so that a spread keeps it. */
+export const FACTS: unique symbol = Symbol.for('toolbox-native.facts');
+
+const HOST_OPTIONS: Readonly<Record<string, Rule>> = {
+  name: [
+    'at most 64 letters, digits, underscores and hyphens',
+    (value) => isText(value) && /^[\w-]{1,64}$/.test(value),
+  ],
+  description: ['a string that is not empty', isText],
+  needsApproval: [
+    'a boolean or a function',
+    (value) => typeof value === 'boolean' || typeof value === 'function',
+  ],
+  contextSchema: ['a schema', (value) => Object(value) === value],
+  scope: [
+    'a string that is not empty, or a function',
+    (value) => isText(value) || typeof value === 'function',
+  ],
+};
+
+type Name = keyof Registry;
+type Input<N extends Name> = Registry[N]['input'];
+type Result<N extends Name> = Registry[N]['result'];
+type Options<N extends Name> = Registry[N]['options'];
+
+/** A tool that works as it is, and makes a configured one when called. */
+export function readyTool<N extends Name>(name: N): ReadyTool<Input<N>, Result<N>, Options<N>> {
+  const properties = Object.getOwnPropertyDescriptors(createTool(name));
+  const ready = Object.defineProperties(toolFactory(name), properties);
+  return ready as ReadyTool<Input<N>, Result<N>, Options<N>>;
+}
+
+export function toolFactory<N extends Name>(
+  name: N,
+  defaults: Options<N> = {},
+): ToolFactory<Input<N>, Result<N>, Options<N>> {
+  const factory = (options?: ToolOptions): Tool => createTool(name, options, defaults);
+  return factory as ToolFactory<Input<N>, Result<N>, Options<N>>;
+}
+
+export function createTool(name: Name, options: ToolOptions = {}, defaults: object = {}): Tool {
+  const nativeOptions = checkOptions(options, HOST_OPTIONS);
+  for (const [key, value] of Object.entries(defaults)) {
+    if (nativeOptions[key] === undefined) nativeOptions[key] = value;
+  }
+  const json = serializeOptions(nativeOptions);
+  const tool = nativeCall(() => new native.NativeTool(name, json));
+  const facts: NativeFacts = JSON.parse(tool.describe());
+  const { needsApproval, contextSchema, scope } = options;
+  const schema = hostSchema(
+    () => JSON.parse(tool.inputSchema()),
+    (input) => {
+      const text = serializeInput(input);
+      return JSON.parse(nativeCall(() => tool.repair(text)));
+    },
+  );
+  const approval =
+    typeof needsApproval === 'function'
+      ? (input: unknown, call: CallOptions) => needsApproval(input, hookOptions(call))
+      : needsApproval;
+  return {
+    name: options.name ?? facts.name,
+    description: options.description ?? facts.description,
+    inputSchema: schema,
+    parameters: schema,
+    // Without this, OpenAI's Responses API may make the model fill in every optional field.
+    strict: false,
+    execute: (input, call) => execute(tool, facts, scope, input, call),
+    ...(approval !== undefined && { needsApproval: approval }),
+    ...(contextSchema !== undefined && { contextSchema }),
+    ...{ [FACTS]: facts },
+  };
+}
+
+async function execute(
+  tool: NativeTool,
+  facts: NativeFacts,
+  scope: Scope | undefined,
+  input: unknown,
+  options: CallOptions | undefined,
+): Promise<unknown> {
+  const signal = options?.abortSignal;
+  signal?.throwIfAborted();
+  const json = serializeInput(input);
+  const env = facts.readsEnv ? JSON.stringify(process.env) : undefined;
+  const conversation = facts.holdsState ? conversationOf(input, options, scope) : undefined;
+  const handle = signal ? new native.NativeAbort() : undefined;
+  const release = signal && onAbort(signal, () => handle?.abort());
+  try {
+    // Awaited even after an abort, so that the work has stopped by the time the caller hears.
+    const result = await tool.call(json, env, conversation, handle);
+    signal?.throwIfAborted();
+    return JSON.parse(result);
+  } catch (thrown) {
+    signal?.throwIfAborted();
+    throw fromNative(thrown);
+  } finally {
+    release?.();
+  }
+}
+
+function serializeInput(input: unknown): string {
+  try {
+    return JSON.stringify(input ?? {}) ?? 'null';
+  } catch (cause) {
+    throw new ToolError('invalid_input', `The input is not JSON: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,79 @@
+// What every toolkit shares: a prefix for its names, and options handed on to each tool.
+
+import { checkOptions, invalidOptions, isRecord, isText, type Rule } from '../options.js';
+import type { NeedsApproval, Tool, ToolOptions, Unchecked } from '../types.js';
+
+/** Related tools, with a passage for the system prompt that teaches a model to use them. */
+export interface PromptedToolkit<Tools = Record<string, Unchecked> | readonly Unchecked[]> {
+  name: string;
+  description: string;
+  /** A record by tool name. A kit of your own may hold an array of named tools instead. */
+  tools: Tools;
+  promptFragment: string;
+}
+
+/** The options that every toolkit takes. */
+export interface ToolkitOptions<Name extends string = string, Prefix extends string = string>
+  extends Omit<ToolOptions, 'name' | 'description' | 'needsApproval'> {
+  /** The toolkit's name. */
+  name?: string | undefined;
+  /** The toolkit's description. */
+  description?: string | undefined;
+  /** Goes before each tool's name as it is, so that two kits of a kind can be combined. */
+  prefix?: Prefix | undefined;
+  /** By tool name, with or without the prefix. */
+  needsApproval?:
+    | { [N in Name | `${NoInfer<Prefix>}${Name}`]?: NeedsApproval<Unchecked> | undefined }
+    | undefined;
+}
+
+/** A record of tools with `Prefix` before each name. */
+export type Prefixed<Tools, Prefix extends string> = {
+  [Name in keyof Tools & string as `${Prefix}${Name}`]: Tools[Name];
+};
+
+/** Makes one tool from the options meant for it: the kit's, with its own name and approval. */
+export type ToolMaker = (options: ToolOptions & Record<string, unknown>) => Tool;
+
+export interface Blueprint {
+  name: string;
+  description: string;
+  tools: Readonly<Record<string, ToolMaker>>;
+  /** Names each tool as `${prefix}name`. */
+  prompt(prefix: string): string;
+}
+
+const KIT_OPTIONS: Readonly<Record<string, Rule>> = {
+  name: ['a string that is not empty', isText],
+  description: ['a string that is not empty', isText],
+  prefix: [
+    'letters, digits, underscores and hyphens',
+    (value) => typeof value === 'string' && /^[\w-]*$/.test(value),
+  ],
+  needsApproval: ['an object whose keys are tool names', isRecord],
+};
+
+export function createToolkit<Tools>(
+  blueprint: Blueprint,
+  options: object = {},
+): PromptedToolkit<Tools> {
+  const toolOptions = checkOptions(options, KIT_OPTIONS);
+  const { name, description, prefix = '', needsApproval = {} }: ToolkitOptions = options;
+  const names = Object.keys(blueprint.tools);
+  for (const key of Object.keys(needsApproval)) {
+    if (!names.some((name) => key === name || key === prefix + name)) {
+      throw invalidOptions(`\`needsApproval.${key}\` is not one of: ${names.join(', ')}`);
+    }
+  }
+  const tools = Object.entries(blueprint.tools).map(([own, make]) => {
+    const name = prefix + own;
+    const approval = needsApproval[name] ?? needsApproval[own];
+    return [name, make({ ...toolOptions, name, needsApproval: approval })];
+  });
+  return {
+    name: name ?? prefix + blueprint.name,
+    description: description ?? blueprint.description,
+    tools: Object.fromEntries(tools),
+    promptFragment: blueprint.prompt(prefix),
+  };
+}

@@ -1,0 +1,70 @@
+import type { ToolLimits } from './generated.js';
+
+/** `any`, where no narrower type fits every major of the AI SDK without importing it. */
+// biome-ignore lint/suspicious/noExplicitAny: the SDK's schema type has a private symbol for a key
+export type Unchecked = any;
+
+/** The second argument of `execute`, as any major of the AI SDK passes it. */
+export interface CallOptions {
+  toolCallId?: string | undefined;
+  abortSignal?: AbortSignal | undefined;
+  messages?: readonly unknown[] | undefined;
+  context?: unknown;
+  experimental_context?: unknown;
+}
+
+/** The call options that hooks get: `context` is set on every major of the AI SDK. */
+export interface HookOptions<Context = Unchecked> extends CallOptions {
+  context: Context;
+}
+
+/** A plain AI SDK tool. */
+export interface Tool<Input = Unchecked, Result = Unchecked> {
+  name: string;
+  description: string;
+  inputSchema: Unchecked;
+  /** The same object as `inputSchema`. */
+  parameters: Unchecked;
+  strict?: boolean;
+  needsApproval?: Unchecked;
+  execute: (input: Input, options?: CallOptions) => Promise<Result>;
+}
+
+/** The type that a `contextSchema` describes. */
+export type ContextOf<Schema> = Schema extends {
+  '~standard': { types?: { output: infer Context } | undefined };
+}
+  ? Context
+  : Schema extends { _type: infer Context }
+    ? Context
+    : Unchecked;
+
+/** Names a conversation that outlasts one agent run, such as a chat or a team. */
+export type Scope<Context = Unchecked> = string | ((options: HookOptions<Context>) => string);
+
+/** Whether a person must approve a call first. `ai` 5 ignores it. */
+export type NeedsApproval<Input, Context = Unchecked> =
+  boolean | ((input: Input, options: HookOptions<Context>) => boolean | PromiseLike<boolean>);
+
+/** The options that every tool takes. */
+export interface ToolOptions<Input = Unchecked, Schema = unknown> extends ToolLimits {
+  /** The tool's name: at most 64 letters, digits, underscores and hyphens. */
+  name?: string | undefined;
+  /** Replaces what the model reads about the tool. */
+  description?: string | undefined;
+  /** Whether a person must approve a call first. `ai` 5 ignores it. */
+  needsApproval?: NeedsApproval<Input, ContextOf<Schema>> | undefined;
+  /** The schema of this tool's entry in `toolsContext`, on `ai` 7. */
+  contextSchema?: Schema | undefined;
+  /** Whose state the call uses, if the tool holds any. Default: that of the agent run. */
+  scope?: Scope<ContextOf<Schema>> | undefined;
+}
+
+/** Creates a tool. An unknown or mistyped option throws `invalid_config`. */
+export type ToolFactory<Input, Result, Options> = <Schema = unknown>(
+  options?: Options & ToolOptions<Input, Schema>,
+) => unknown extends Schema ? Tool<Input, Result> : Tool<Input, Result> & { contextSchema: Schema };
+
+/** A tool with default options that is also its own factory. */
+export type ReadyTool<Input, Result, Options> = Tool<Input, Result> &
+  ToolFactory<Input, Result, Options>;

@@ -1,0 +1,15 @@
+//! The native core of `toolbox-native`.
+//!
+//! Imports run one way, from top to bottom:
+//!
+//! - `node`: the only code that knows napi.
+//! - [`tools`]: one file a tool, in families, and the registry that lists them.
+//! - [`workspace`]: root confinement, protected paths, text decoding, atomic writes and walking.
+//! - [`tool`]: the `Tool` trait and what every call shares: schemas, input repair, errors, the
+//!   output budget, cancellation and conversations.
+
+#[cfg(not(test))]
+mod node;
+pub mod tool;
+pub mod tools;
+pub mod workspace;

@@ -1,0 +1,118 @@
+//! The output budget. It counts bytes as they stand in JSON, which is what the model is sent.
+
+use std::borrow::Cow;
+use std::io;
+
+use serde::Serialize;
+
+/// The bytes of payload that a result may still take.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    left: usize,
+}
+
+impl Budget {
+    pub fn new(bytes: usize) -> Self {
+        Self { left: bytes }
+    }
+
+    pub fn left(&self) -> usize {
+        self.left
+    }
+
+    /// Spends `bytes` if that many are left.
+    pub fn spend(&mut self, bytes: usize) -> bool {
+        let fits = bytes <= self.left;
+        if fits {
+            self.left -= bytes;
+        }
+        fits
+    }
+
+    /// Spends the size of one item of a list, if it fits.
+    pub fn admit(&mut self, item: &impl Serialize) -> bool {
+        self.spend(item_size(item))
+    }
+
+    /// Takes the longest start of `text` that fits.
+    pub fn take_text<'a>(&mut self, text: &'a str) -> &'a str {
+        if text.len() <= self.left && self.spend(text_size(text)) {
+            return text;
+        }
+        let cut = text.bytes().position(|byte| !self.spend(escaped_size(byte)));
+        &text[..text.floor_char_boundary(cut.unwrap_or(text.len()))]
+    }
+
+    /// Keeps the first items that fit, and tells whether any were dropped.
+    pub fn retain<T: Serialize>(&mut self, items: &mut Vec<T>) -> bool {
+        let cut = items.iter().position(|item| !self.admit(item));
+        cut.map(|kept| items.truncate(kept)).is_some()
+    }
+}
+
+/// The size of `text` inside a JSON string.
+pub fn text_size(text: &str) -> usize {
+    // Narrow sums over short runs are what the compiler turns into wide vector code.
+    let run_size = |run: &[u8]| run.iter().map(|&byte| escaped_size(byte) as u16).sum::<u16>();
+    text.as_bytes().chunks(4096).map(|run| usize::from(run_size(run))).sum()
+}
+
+/// The size of `item` in a JSON array, with its comma.
+pub fn item_size(item: &impl Serialize) -> usize {
+    let mut counter = Counter(1);
+    serde_json::to_writer(&mut counter, item).map_or(usize::MAX, |()| counter.0)
+}
+
+/// Shortens `text` to `max_chars`, with an ellipsis where it was cut.
+pub fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+fn escaped_size(byte: u8) -> usize {
+    let short = (byte == b'"') | (byte == b'\\') | ((8..=13).contains(&byte) & (byte != 11));
+    let long = (byte < 0x20) & !short;
+    usize::from(1 + u8::from(short) + 5 * u8::from(long))
+}
+
+struct Counter(usize);
+
+impl io::Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_size_agrees_with_the_serialiser() {
+        for character in ('\0'..='\u{ff}').chain(['€', '😀']) {
+            let text = character.to_string();
+            assert_eq!(text_size(&text), serde_json::to_string(&text).unwrap().len() - 2);
+        }
+    }
+
+    #[test]
+    fn text_is_cut_between_characters() {
+        assert_eq!(Budget::new(6).take_text("a😀😀"), "a😀");
+        assert_eq!(Budget::new(2).take_text("a\nb"), "a");
+        assert_eq!(Budget::new(4).take_text("a\nb"), "a\nb");
+    }
+
+    #[test]
+    fn lists_keep_a_prefix() {
+        let mut items = vec!["aa", "too long to fit", "b"];
+        assert!(Budget::new(12).retain(&mut items));
+        assert_eq!(items, ["aa"]);
+    }
+}

@@ -1,0 +1,109 @@
+//! What a running tool knows about its call.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use tokio_util::sync::CancellationToken;
+
+use super::{Budget, Code, Conversation, Result, ToolError};
+
+/// The context of one call. Clone it to move it to another thread.
+#[derive(Clone)]
+pub struct Call {
+    pub conversation: Arc<Conversation>,
+    pub env: Arc<Environment>,
+    pub(super) abort: CancellationToken,
+    pub(super) started: Instant,
+    pub(super) timeout: Duration,
+    pub(super) max_output_bytes: usize,
+}
+
+impl Call {
+    /// The whole output budget.
+    pub fn budget(&self) -> Budget {
+        Budget::new(self.max_output_bytes)
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.started + self.timeout
+    }
+
+    /// The same call with a deadline that is no later than `timeout` after its start.
+    pub fn within(&self, timeout: Duration) -> Self {
+        Self { timeout: self.timeout.min(timeout), ..self.clone() }
+    }
+
+    /// Fails once the call is aborted or past its deadline. Blocking loops poll this, because
+    /// dropping a future does not stop a thread.
+    pub fn check(&self) -> Result<()> {
+        if self.abort.is_cancelled() {
+            Err(aborted())
+        } else if Instant::now() >= self.deadline() {
+            Err(self.timed_out())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Waits for an abort or the deadline. The error's code is `Timeout` for the latter.
+    pub async fn stopped(&self) -> ToolError {
+        tokio::select! {
+            biased;
+            () = self.abort.cancelled() => aborted(),
+            () = tokio::time::sleep_until(self.deadline().into()) => self.timed_out(),
+        }
+    }
+
+    /// Runs blocking or CPU-heavy `work` off the shared runtime.
+    pub async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Call) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let call = self.clone();
+        let outcome = tokio::task::spawn_blocking(move || call.check().and_then(|()| work(&call)));
+        outcome.await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+    }
+
+    fn timed_out(&self) -> ToolError {
+        let limit = self.timeout.as_millis();
+        Code::Timeout.error(format!("No result within {limit} ms. Ask for less, or try again."))
+    }
+}
+
+/// Users never see this: JavaScript rejects with the signal's own reason.
+fn aborted() -> ToolError {
+    Code::Internal.error("The call was aborted.")
+}
+
+/// A call with no practical limits, for tests and fuzzing.
+impl Default for Call {
+    fn default() -> Self {
+        Self {
+            conversation: Arc::default(),
+            env: Arc::default(),
+            abort: CancellationToken::new(),
+            started: Instant::now(),
+            timeout: Duration::from_secs(3600),
+            max_output_bytes: usize::MAX,
+        }
+    }
+}
+
+/// `process.env` at the moment of the call. Rust's own `getenv` misses changes made on Bun and in
+/// workers.
+#[derive(Default, Deserialize)]
+pub struct Environment(pub BTreeMap<String, String>);
+
+impl Environment {
+    /// The variable's value, unless it is unset or empty.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let value = if cfg!(windows) {
+            self.0.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        } else {
+            self.0.get(name)
+        };
+        value.map(String::as_str).filter(|value| !value.is_empty())
+    }
+}

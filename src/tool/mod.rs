@@ -1,0 +1,87 @@
+//! What a tool is, and what every call of one shares.
+//!
+//! A tool implements [`Tool`]. The registry holds it as a [`Definition`], which knows its schemas
+//! and creates an [`Instance`] from a user's options. The instance dispatches calls: it repairs
+//! the input, sets the deadline, contains panics and serialises the result.
+
+pub mod budget;
+mod call;
+mod conversation;
+mod cursor;
+mod definition;
+mod error;
+mod instance;
+pub mod schema;
+pub mod validate;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use budget::Budget;
+pub use call::{Call, Environment};
+pub use conversation::Conversation;
+pub use cursor::NextCursor;
+pub use definition::{Definition, Limits};
+pub use error::{Code, Result, ToolError};
+pub use instance::{Instance, Request};
+
+/// A tool, declared once. Its types give its JSON Schema, TypeScript types and reference page.
+pub trait Tool: Sized + Send + Sync + 'static {
+    /// The default name that the model sees.
+    const NAME: &str;
+    const EFFECT: Effect;
+    /// The codes that `run` can fail with, for the reference page.
+    const ERRORS: &[Code];
+    const EXECUTION: Execution = Execution::Async;
+    /// Whether `run` uses [`Call::conversation`].
+    const HOLDS_STATE: bool = false;
+    /// Whether `run` uses [`Call::env`]. A snapshot costs about 60 µs, so it is opt-in.
+    const READS_ENV: bool = false;
+    /// The deadline, unless the user sets `timeoutMs`.
+    const TIMEOUT: Duration = Duration::from_secs(30);
+
+    /// What the user configures, beside the options that every tool takes.
+    type Options: DeserializeOwned + JsonSchema;
+    /// What the model sends. The doc comments on its fields are the model's prompt.
+    type Input: DeserializeOwned + JsonSchema + Send;
+    type Output: Serialize + JsonSchema;
+
+    /// Checks the options. Does no I/O, because ready tools are created on import.
+    fn new(options: Self::Options) -> Result<Self>;
+
+    /// What the model reads about the tool, in at most 1,024 characters.
+    fn description(&self) -> String;
+
+    fn run(
+        &self,
+        input: Self::Input,
+        call: &Call,
+    ) -> impl Future<Output = Result<Self::Output>> + Send;
+}
+
+/// The options of a tool that has none of its own.
+#[derive(serde::Deserialize, JsonSchema)]
+pub struct NoOptions {}
+
+/// The most that a call can do to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    Reads,
+    Writes,
+    Destroys,
+}
+
+/// Where `run` is driven, and who ends it on an abort or at the deadline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Execution {
+    /// On the shared runtime, so it must not block. The dispatcher drops it.
+    Async,
+    /// On the shared runtime, but it awaits [`Call::stopped`] itself, to clean up first.
+    Graceful,
+    /// On a thread of its own, so it may block. It polls [`Call::check`] to end itself.
+    Blocking,
+}

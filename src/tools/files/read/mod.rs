@@ -1,0 +1,229 @@
+//! `readFile`: one page of a file, in flat memory.
+
+mod page;
+
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::encoding::{Encoding, Notation};
+use crate::tool::{Call, Code, Effect, Execution, Result, Tool};
+use crate::workspace::seen::{Seen, Sight, Version, WHOLE_FILE_BYTES};
+use crate::workspace::text::{BINARY_PROBE_BYTES, Charset, Polled, not_text};
+use crate::workspace::{OpenFile, Workspace, WorkspaceOptions, iso_time};
+use page::{Page, Position};
+
+const STREAM_BUFFER_BYTES: usize = 256 << 10;
+
+pub struct ReadFile(Workspace);
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    /// The file's path, relative to the workspace root.
+    #[schemars(length(min = 1))]
+    path: String,
+    /// Leave out for text, whose encoding is detected. Use "base64" or "hex" for a binary file, or
+    /// a name such as "latin1" if the text came out garbled.
+    #[schemars(length(min = 1))]
+    encoding: Option<String>,
+    /// The first line to read, counting from 1. Default: 1.
+    #[schemars(range(min = 1))]
+    offset: Option<u64>,
+    /// The most lines to read. Default: as many as fit in one result.
+    #[schemars(range(min = 1))]
+    limit: Option<usize>,
+    /// Only to continue a cut result: the value of its `next.cursor`.
+    #[schemars(length(min = 1))]
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    /// The text with its own line endings, without a BOM or line numbers.
+    content: String,
+    /// The size of the whole file, in bytes.
+    size: u64,
+    /// When the file last changed, as ISO 8601 in UTC.
+    modified: String,
+    /// The encoding that `content` was read in.
+    encoding: String,
+    /// Whether the file goes on after `content`.
+    truncated: bool,
+    /// The input fields that read on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<ReadFileNext>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ReadFileNext {
+    /// The next line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<u64>,
+    /// The place inside a long line or a binary file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cursor: Option<String>,
+}
+
+impl Tool for ReadFile {
+    const NAME: &str = "read_file";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] = &[
+        Code::NotFound,
+        Code::OutsideRoot,
+        Code::ProtectedPath,
+        Code::PermissionDenied,
+        Code::NotAFile,
+        Code::NotText,
+    ];
+    const EXECUTION: Execution = Execution::Blocking;
+    const HOLDS_STATE: bool = true;
+    type Options = WorkspaceOptions;
+    type Input = Input;
+    type Output = Output;
+
+    fn new(options: WorkspaceOptions) -> Result<Self> {
+        Workspace::new(options).map(Self)
+    }
+
+    fn description(&self) -> String {
+        "Read a file. Returns its exact text, without line numbers. Use offset and limit to read \
+         only some lines. When the result has truncated: true, call again with the fields of next \
+         added to get the rest."
+            .into()
+    }
+
+    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+        let encoding = input.encoding.as_deref().map(Encoding::named).transpose()?;
+        let from = Position::parse(input.offset, input.cursor.as_deref())?;
+        let place = self.0.open()?.find(&input.path)?;
+        let opened = place.open_file()?;
+        let read = || {
+            let source = Source::load(&opened, call)?;
+            let excerpt = match encoding {
+                Some(Encoding::Bytes(notation)) => source.bytes(notation, from, input.limit)?,
+                Some(Encoding::Text(given)) => {
+                    source.text(Some(given), from, input.limit, &place.shown)?
+                }
+                None => source.text(None, from, input.limit, &place.shown)?,
+            };
+            Ok((excerpt, Version::of(&opened.metadata, &source.head), opened.metadata.modified()?))
+        };
+        let (excerpt, version, modified) = read().map_err(|error| place.failed(error))?;
+        Seen::of(&place.real, call).read(version, excerpt.sight);
+        Ok(Output {
+            content: excerpt.content,
+            size: opened.metadata.len(),
+            modified: iso_time(modified),
+            encoding: excerpt.encoding,
+            truncated: excerpt.next.is_some(),
+            next: excerpt.next,
+        })
+    }
+}
+
+struct Excerpt {
+    content: String,
+    encoding: String,
+    next: Option<ReadFileNext>,
+    sight: Sight,
+}
+
+struct Source<'a> {
+    opened: &'a OpenFile,
+    /// All of a small file, or the start of a large one.
+    head: Vec<u8>,
+    is_whole: bool,
+    call: &'a Call,
+}
+
+impl<'a> Source<'a> {
+    fn load(opened: &'a OpenFile, call: &'a Call) -> io::Result<Self> {
+        let is_small = opened.metadata.len() <= WHOLE_FILE_BYTES;
+        let limit = if is_small { WHOLE_FILE_BYTES + 1 } else { BINARY_PROBE_BYTES as u64 };
+        let head = opened.read_up_to(limit)?;
+        Ok(Self { opened, is_whole: (head.len() as u64) < limit, head, call })
+    }
+
+    fn text(
+        &self,
+        given: Option<Charset>,
+        from: Position,
+        limit: Option<usize>,
+        shown: &str,
+    ) -> io::Result<Excerpt> {
+        let declared = Charset::marked(&self.head).or(given);
+        let cut = |text: &mut dyn BufRead| Page::cut(text, from, limit, self.call.budget());
+        let (charset, page, is_garbled) = if self.is_whole {
+            let charset = declared.or_else(|| Charset::of_bytes(&self.head));
+            let charset = charset.ok_or_else(|| not_text(shown))?;
+            let (text, is_garbled) = charset.decode(&self.head);
+            (charset, cut(&mut text.as_bytes())?, is_garbled)
+        } else {
+            let (charset, page) = self.stream(declared, cut, shown)?;
+            (charset, page, false)
+        };
+        let page = page.ok_or_else(page::bad_cursor)?;
+        // Replacement characters stand for bytes that the agent has not seen.
+        let seen_bytes = if is_garbled { 0 } else { page.text.len() as u64 };
+        let sight = Sight {
+            view: charset.encoding.name(),
+            range: page.start..page.start + seen_bytes,
+            reaches_end: page.next.is_none() && !is_garbled,
+        };
+        let next =
+            page.next.map(|next| ReadFileNext { offset: Some(next.line), cursor: next.cursor() });
+        Ok(Excerpt { content: page.text, encoding: charset.name(), next, sight })
+    }
+
+    /// A large file counts as UTF-8 until a page shows otherwise, so its start comes at once.
+    fn stream(
+        &self,
+        declared: Option<Charset>,
+        cut: impl Fn(&mut dyn BufRead) -> io::Result<Option<Page>>,
+        shown: &str,
+    ) -> io::Result<(Charset, Option<Page>)> {
+        let charset = match declared {
+            Some(charset) => charset,
+            None => {
+                Charset::of_head(&self.head).ok_or_else(|| not_text(shown))?;
+                let mut raw = BufReader::with_capacity(STREAM_BUFFER_BYTES, self.reader_at(0)?);
+                if let Some(page) = cut(&mut raw)? {
+                    return Ok((Charset::UTF_8, Some(page)));
+                }
+                Charset::of_file(&self.opened.file, self.call)?.ok_or_else(|| not_text(shown))?
+            }
+        };
+        let decoded = charset.decoder(self.reader_at(0)?);
+        Ok((charset, cut(&mut BufReader::with_capacity(STREAM_BUFFER_BYTES, decoded))?))
+    }
+
+    fn bytes(
+        &self,
+        notation: Notation,
+        from: Position,
+        limit: Option<usize>,
+    ) -> io::Result<Excerpt> {
+        if from.line > 1 || limit.is_some() {
+            let message = "`offset` and `limit` count lines, so leave them out with base64 or hex.";
+            return Err(Code::InvalidInput.error(message).into());
+        }
+        let capacity = notation.capacity(self.call.budget().left());
+        let mut bytes = Vec::new();
+        self.reader_at(from.column)?.take(capacity as u64 + 1).read_to_end(&mut bytes)?;
+        let reaches_end = bytes.len() <= capacity;
+        bytes.truncate(capacity);
+        let end = Position { column: from.column + bytes.len() as u64, ..from };
+        Ok(Excerpt {
+            content: notation.encode(&bytes),
+            encoding: notation.name().into(),
+            next: (!reaches_end).then(|| ReadFileNext { offset: None, cursor: end.cursor() }),
+            sight: Sight { view: "bytes", range: from.column..end.column, reaches_end },
+        })
+    }
+
+    fn reader_at(&self, position: u64) -> io::Result<impl Read> {
+        (&self.opened.file).seek(SeekFrom::Start(position))?;
+        Ok(Polled(&self.opened.file, self.call))
+    }
+}

@@ -1,0 +1,134 @@
+//! Cuts one page from a stream of UTF-8: whole lines, unless one line alone is over the budget.
+
+use std::io::{self, BufRead, Read};
+
+use memchr::{memchr, memchr_iter, memrchr};
+
+use crate::tool::{Budget, Code, Result, ToolError};
+use crate::workspace::text::line_break;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Position {
+    /// From 1.
+    pub line: u64,
+    /// Bytes into the line.
+    pub column: u64,
+}
+
+impl Position {
+    pub fn parse(offset: Option<u64>, cursor: Option<&str>) -> Result<Self> {
+        let start = Self { line: offset.unwrap_or(1), column: 0 };
+        let Some(cursor) = cursor else { return Ok(start) };
+        let parse = |(line, column): (&str, &str)| {
+            let column = u64::try_from(column.parse::<i64>().ok()?).ok()?;
+            Some(Self { line: line.parse().ok()?, column })
+        };
+        let resumed = cursor.split_once(':').and_then(parse).ok_or_else(bad_cursor)?;
+        // A caller that merges each `next` into its last input still carries an earlier cursor.
+        Ok(if resumed.line < start.line { start } else { resumed })
+    }
+
+    pub fn cursor(self) -> Option<String> {
+        (self.column > 0).then(|| format!("{}:{}", self.line, self.column))
+    }
+}
+
+pub struct Page {
+    pub text: String,
+    /// Bytes of text before this page.
+    pub start: u64,
+    pub next: Option<Position>,
+}
+
+impl Page {
+    /// `None` if the page is not valid UTF-8.
+    pub fn cut(
+        reader: &mut dyn BufRead,
+        from: Position,
+        limit: Option<usize>,
+        mut budget: Budget,
+    ) -> io::Result<Option<Self>> {
+        let newline = line_break(reader.fill_buf()?);
+        let start = skip_to(reader, from, newline)?;
+        // A few bytes past the budget show whether its last character is whole.
+        let bytes = take_lines(reader, limit, budget.left().saturating_add(4), newline)?;
+        let has_more = !reader.fill_buf()?.is_empty();
+        let available = match simdutf8::compat::from_utf8(&bytes) {
+            Ok(text) => text,
+            Err(error) if has_more && error.error_len().is_none() => {
+                str::from_utf8(&bytes[..error.valid_up_to()]).map_err(io::Error::other)?
+            }
+            Err(_) => return Ok(None),
+        };
+        let mut text = budget.take_text(available);
+        if text.len() < available.len() {
+            let whole_lines = memrchr(newline, text.as_bytes()).map(|last| last + 1);
+            text = &available
+                [..whole_lines.unwrap_or(text.len().max(available.ceil_char_boundary(1)))];
+        }
+        let next = (has_more || text.len() < bytes.len()).then(|| {
+            match memchr_iter(newline, text.as_bytes()).count() as u64 {
+                0 => Position { column: from.column + text.len() as u64, ..from },
+                lines => Position { line: from.line + lines, column: 0 },
+            }
+        });
+        Ok(Some(Self { text: text.to_owned(), start, next }))
+    }
+}
+
+pub fn bad_cursor() -> ToolError {
+    Code::InvalidInput.error("`cursor` does not fit this file. Leave it out, and read by `offset`.")
+}
+
+/// Consumes all before `target`, and gives the number of bytes.
+fn skip_to(reader: &mut dyn BufRead, target: Position, newline: u8) -> io::Result<u64> {
+    let (mut line, mut skipped, mut in_line) = (1, 0, false);
+    while line < target.line {
+        let chunk = reader.fill_buf()?;
+        let Some(&last) = chunk.last() else { break };
+        // Counting is many times faster than visiting each break.
+        let breaks = (memchr_iter(newline, chunk).count() as u64).min(target.line - line);
+        line += breaks;
+        let reached = || memchr_iter(newline, chunk).nth(breaks as usize - 1);
+        let used = (line == target.line).then(reached).flatten().map_or(chunk.len(), |at| at + 1);
+        in_line = line < target.line && last != newline;
+        skipped += used as u64;
+        reader.consume(used);
+    }
+    if target.line > 1 && reader.fill_buf()?.is_empty() {
+        let lines = line - 1 + u64::from(in_line);
+        let message =
+            format!("`offset` {} is past the end: the file has {lines} lines.", target.line);
+        return Err(Code::InvalidInput.error(message).into());
+    }
+    if io::copy(&mut reader.take(target.column), &mut io::sink())? < target.column {
+        return Err(bad_cursor().into());
+    }
+    Ok(skipped + target.column)
+}
+
+fn take_lines(
+    reader: &mut dyn BufRead,
+    mut lines_left: Option<usize>,
+    max_bytes: usize,
+    newline: u8,
+) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while lines_left != Some(0) && bytes.len() < max_bytes {
+        let chunk = reader.fill_buf()?;
+        let mut chunk = &chunk[..chunk.len().min(max_bytes - bytes.len())];
+        if chunk.is_empty() {
+            break;
+        }
+        if let Some(lines) = &mut lines_left
+            && let Some(end) = memchr(newline, chunk)
+        {
+            chunk = &chunk[..=end];
+            *lines -= 1;
+        }
+        let used = chunk.len();
+        bytes.extend_from_slice(chunk);
+        reader.consume(used);
+    }
+    Ok(bytes)
+}

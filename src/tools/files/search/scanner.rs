@@ -1,0 +1,108 @@
+//! Feeds one file at a time to the searcher, as UTF-8.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+
+use grep_matcher::LineTerminator;
+use grep_regex::RegexMatcher;
+use grep_searcher::{Searcher, SearcherBuilder};
+
+use super::collector::Collector;
+use super::{Query, SearchMatch};
+use crate::tool::Call;
+use crate::workspace::text::{Charset, Polled, line_break};
+use crate::workspace::walk::{Batch, Entry};
+
+/// Enough for most source files, and all that is read of a binary one.
+const FIRST_READ_BYTES: usize = 64 << 10;
+/// A larger file is streamed.
+const IN_MEMORY_BYTES: usize = 4 << 20;
+/// The longest line, and the largest file for a search across lines.
+const MAX_HELD_BYTES: usize = 256 << 20;
+
+/// One thread's searcher and buffer.
+pub struct Scanner<'a> {
+    query: &'a Query,
+    /// A copy, because threads that share one contend for its cache.
+    matcher: RegexMatcher,
+    searcher: Searcher,
+    buffer: Vec<u8>,
+    call: &'a Call,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(query: &'a Query, call: &'a Call) -> Self {
+        let searcher = SearcherBuilder::new()
+            .line_terminator(LineTerminator::crlf())
+            .multi_line(query.multiline)
+            .before_context(query.context)
+            .after_context(query.context)
+            .bom_sniffing(false)
+            .heap_limit(Some(MAX_HELD_BYTES))
+            .build();
+        let buffer = Vec::with_capacity(FIRST_READ_BYTES);
+        Self { query, matcher: query.matcher.clone(), searcher, buffer, call }
+    }
+
+    pub fn scan(&mut self, entry: &Entry, batch: &mut Batch<SearchMatch>) -> io::Result<()> {
+        if !entry.kind.is_file() {
+            return Ok(());
+        }
+        self.call.check()?;
+        let mut file = entry.open()?;
+        let is_whole = self.load(&file)?;
+        let charset = match is_whole {
+            true => Charset::of_bytes(&self.buffer),
+            false if Charset::of_head(&self.buffer).is_none() => None,
+            false if self.query.multiline => return Err(io::ErrorKind::FileTooLarge.into()),
+            false => Charset::of_file(&file, self.call)?,
+        };
+        let Some(charset) = charset else {
+            batch.left_out.binary += 1;
+            return Ok(());
+        };
+        let mut collector =
+            Collector::new(self.query, &self.matcher, &entry.path, batch, self.call);
+        if is_whole {
+            let decoded = (charset != Charset::UTF_8).then(|| charset.decode(&self.buffer).0);
+            let text = decoded.as_ref().map_or(&self.buffer[..], |text| text.as_bytes());
+            let text = with_plain_breaks(text, self.query.multiline);
+            return self.searcher.search_slice(&self.matcher, &text, &mut collector);
+        }
+        file.rewind()?;
+        let raw = Polled(&file, self.call);
+        match charset == Charset::UTF_8 {
+            true => self.searcher.search_reader(&self.matcher, raw, &mut collector),
+            false => {
+                self.searcher.search_reader(&self.matcher, charset.decoder(raw), &mut collector)
+            }
+        }
+    }
+
+    /// Reads the file, or the start of a large or binary one. Tells whether that was all of it.
+    fn load(&mut self, file: &File) -> io::Result<bool> {
+        self.buffer.clear();
+        if file.take(FIRST_READ_BYTES as u64).read_to_end(&mut self.buffer)? < FIRST_READ_BYTES {
+            return Ok(true);
+        }
+        let limit = if self.query.multiline { MAX_HELD_BYTES } else { IN_MEMORY_BYTES };
+        if Charset::of_head(&self.buffer).is_none() || file.metadata()?.len() > limit as u64 {
+            return Ok(false);
+        }
+        Ok(file.take(limit as u64).read_to_end(&mut self.buffer)? < limit)
+    }
+}
+
+/// Turns line endings into LF where the searcher would otherwise miss them: lone CRs always, and
+/// CRLF when the query itself can hold a line break.
+fn with_plain_breaks(text: &[u8], multiline: bool) -> Cow<'_, [u8]> {
+    if line_break(text) == b'\r' {
+        text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect()
+    } else if multiline && text.contains(&b'\r') {
+        let is_kept = |(at, _): &(usize, &u8)| !text[*at..].starts_with(b"\r\n");
+        text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
+    } else {
+        text.into()
+    }
+}

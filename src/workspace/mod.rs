@@ -1,0 +1,88 @@
+//! The one policy behind every tool that touches files.
+//!
+//! A [`Workspace`] is the user's options. A call opens it as a [`Root`], which resolves each path
+//! that the model names to a [`Place`]: a real path that is inside the root and not protected.
+//! All I/O then goes through a handle on the root, so a symlink swapped in later cannot lead out.
+
+pub mod lock;
+mod names;
+mod place;
+mod policy;
+mod replace;
+mod root;
+pub mod seen;
+pub mod text;
+pub mod walk;
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use place::{OpenFile, Place, iso_time};
+pub use policy::Policy;
+pub use root::Root;
+
+use crate::tool::{Code, Result};
+
+/// Where a tool works, and what it must leave alone.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkspaceOptions {
+    /// The folder that the tool works in. Default: `process.cwd()` at the time of the call.
+    #[schemars(length(min = 1))]
+    pub root: Option<String>,
+    /// Another name for `root`.
+    #[schemars(length(min = 1))]
+    pub cwd: Option<String>,
+    /// Gitignore-style patterns to take out of the protected set.
+    #[serde(default)]
+    pub allow: Vec<String>,
+    /// Gitignore-style patterns to add to the protected set. They win over `allow`.
+    #[serde(default)]
+    pub deny: Vec<String>,
+    /// `false` permits paths outside the root. Protected names stay protected. Default: true.
+    pub confine: Option<bool>,
+    /// Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool`
+    /// factories, otherwise false.
+    #[serde(default)]
+    pub protect_dependencies: bool,
+}
+
+#[derive(Clone)]
+pub struct Workspace {
+    root: PathBuf,
+    confine: bool,
+    policy: Policy,
+}
+
+impl Workspace {
+    pub fn new(options: WorkspaceOptions) -> Result<Self> {
+        let root = match (options.root, options.cwd) {
+            (Some(root), Some(cwd)) if root != cwd => {
+                return Err(Code::InvalidConfig.error("Give `root` or `cwd`, not both."));
+            }
+            (root, cwd) => root.or(cwd).unwrap_or_else(|| ".".into()).into(),
+        };
+        let policy = Policy::new(&options.allow, &options.deny, options.protect_dependencies)?;
+        Ok(Self { root, confine: options.confine.unwrap_or(true), policy })
+    }
+
+    /// The root as the user spelled it.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Finds the root on disk. Each call does this anew, because folders move and links change.
+    pub fn open(&self) -> Result<Root<'_>> {
+        let real = dunce::canonicalize(&self.root).map_err(|error| {
+            let root = self.root.display();
+            Code::InvalidConfig.error(format!("The tool's root, {root}, cannot be used: {error}."))
+        })?;
+        Ok(Root::new(self, real))
+    }
+}

@@ -1,0 +1,49 @@
+//! File names as people and models type them.
+
+use std::borrow::Cow;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
+
+const MAX_SUGGESTIONS: usize = 3;
+const MIN_SIMILARITY: f64 = 0.6;
+
+/// The text with its accents composed.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// The one name in `folder` that looks the same as `name` on a screen.
+pub fn lookalike(folder: &Path, name: &OsStr) -> Option<OsString> {
+    let wanted = as_typed(name);
+    if wanted.is_ascii() && !wanted.contains([' ', '\'']) {
+        return None;
+    }
+    let mut fitting = names_in(folder).filter(|other| as_typed(other) == wanted);
+    fitting.next().filter(|_| fitting.next().is_none())
+}
+
+/// The names in `folder` that `name` could be a slip for, best first.
+pub fn similar(folder: &Path, name: &OsStr, admit: impl Fn(&OsStr) -> bool) -> Vec<OsString> {
+    let wanted = as_typed(name).to_lowercase();
+    let score = |other: &OsStr| match Path::new(other).file_stem() == Path::new(name).file_stem() {
+        true => 0.9,
+        false => strsim::normalized_damerau_levenshtein(&wanted, &as_typed(other).to_lowercase()),
+    };
+    let mut scored: Vec<_> = names_in(folder)
+        .map(|other| (score(&other), other))
+        .filter(|(score, other)| *score >= MIN_SIMILARITY && admit(other))
+        .collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    scored.into_iter().take(MAX_SUGGESTIONS).map(|(_, name)| name).collect()
+}
+
+fn names_in(folder: &Path) -> impl Iterator<Item = OsString> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name())
+}
+
+/// macOS puts a narrow space in the names of screenshots, and a curly apostrophe in French ones.
+fn as_typed(name: &OsStr) -> String {
+    composed(&name.to_string_lossy()).replace(['\u{a0}', '\u{202f}'], " ").replace('\u{2019}', "'")
+}

@@ -1,0 +1,191 @@
+//! Bytes to text and back, in the encoding that a file was saved in.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::tool::{Call, Code, Result, ToolError};
+
+/// As in git, a NUL byte this near the start marks a binary file.
+pub const BINARY_PROBE_BYTES: usize = 8000;
+/// The guess at a legacy encoding rests on the non-ASCII lines of a window of the file, which
+/// opens shortly before the first byte that is not UTF-8.
+const WINDOW_LEAD: usize = 1024;
+const WINDOW_BYTES: usize = 1 << 20;
+const SAMPLE_BYTES: usize = 16 << 10;
+
+/// How a text file is stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Charset {
+    pub encoding: &'static Encoding,
+    pub bom: bool,
+}
+
+impl Charset {
+    pub const UTF_8: Self = Self { encoding: UTF_8, bom: false };
+
+    /// By a name that Node or the web uses. As on the web, `latin1` is Windows-1252.
+    pub fn named(name: &str) -> Option<Self> {
+        let encoding = match name {
+            "utf16le" | "ucs2" => UTF_16LE,
+            "utf16be" => UTF_16BE,
+            "binary" => WINDOWS_1252,
+            label => Encoding::for_label_no_replacement(label.as_bytes())?,
+        };
+        Some(Self { encoding, bom: false })
+    }
+
+    /// What a byte order mark at the start declares.
+    pub fn marked(head: &[u8]) -> Option<Self> {
+        let is_utf32 = head.starts_with(b"\xFF\xFE\0\0");
+        Encoding::for_bom(head)
+            .filter(|_| !is_utf32)
+            .map(|(encoding, _)| Self { encoding, bom: true })
+    }
+
+    /// What the start of a file shows: its mark, or else UTF-8 so far. `None` for a binary file.
+    pub fn of_head(head: &[u8]) -> Option<Self> {
+        let probe = &head[..head.len().min(BINARY_PROBE_BYTES)];
+        Self::marked(head).or_else(|| memchr::memchr(0, probe).is_none().then_some(Self::UTF_8))
+    }
+
+    /// The charset of a whole file. `None` for a binary one.
+    pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
+        let declared = Self::of_head(bytes)?;
+        match simdutf8::compat::from_utf8(bytes) {
+            Err(error) if !declared.bom => {
+                Some(guess(&bytes[error.valid_up_to().saturating_sub(WINDOW_LEAD)..]))
+            }
+            _ => Some(declared),
+        }
+    }
+
+    /// As [`Self::of_bytes`], in flat memory.
+    pub fn of_file(file: &File, call: &Call) -> io::Result<Option<Self>> {
+        let mut window = Vec::with_capacity(WINDOW_BYTES);
+        let load = |window: &mut Vec<u8>, position: u64| {
+            window.clear();
+            (&*file).seek(SeekFrom::Start(position))?;
+            Polled(file, call).take(WINDOW_BYTES as u64).read_to_end(window)
+        };
+        load(&mut window, 0)?;
+        let declared = Self::of_head(&window);
+        let mut position = 0;
+        while declared == Some(Self::UTF_8) && !window.is_empty() {
+            let checked = simdutf8::compat::from_utf8(&window);
+            let valid = checked.map_or_else(|error| error.valid_up_to(), str::len);
+            if valid == 0 {
+                load(&mut window, u64::saturating_sub(position, WINDOW_LEAD as u64))?;
+                return Ok(Some(guess(&window)));
+            }
+            position += valid as u64;
+            load(&mut window, position)?;
+        }
+        Ok(declared)
+    }
+
+    /// In lower case, and fit to be given back as `encoding`.
+    pub fn name(self) -> String {
+        self.encoding.name().to_ascii_lowercase()
+    }
+
+    /// The text without its mark, and whether any byte was invalid.
+    pub fn decode(self, bytes: &[u8]) -> (Cow<'_, str>, bool) {
+        self.encoding.decode_with_bom_removal(bytes)
+    }
+
+    /// As [`Self::decode`], as a stream of UTF-8.
+    pub fn decoder<R: Read>(self, reader: R) -> impl Read + use<R> {
+        DecodeReaderBytesBuilder::new().encoding(Some(self.encoding)).strip_bom(true).build(reader)
+    }
+
+    /// The bytes of a file with this text. Fails rather than store a character wrongly.
+    pub fn encode(self, text: &str) -> Result<Vec<u8>> {
+        let mark = if self.bom { "\u{feff}" } else { "" };
+        let units = || mark.encode_utf16().chain(text.encode_utf16());
+        if self.encoding == UTF_8 {
+            return Ok([mark, text].concat().into_bytes());
+        } else if self.encoding == UTF_16LE {
+            return Ok(units().flat_map(u16::to_le_bytes).collect());
+        } else if self.encoding == UTF_16BE {
+            return Ok(units().flat_map(u16::to_be_bytes).collect());
+        }
+        let mut encoder = self.encoding.new_encoder();
+        let room = encoder.max_buffer_length_from_utf8_without_replacement(text.len());
+        let mut bytes = Vec::with_capacity(room.unwrap_or_default());
+        match encoder.encode_from_utf8_to_vec_without_replacement(text, &mut bytes, true).0 {
+            EncoderResult::InputEmpty => Ok(bytes),
+            EncoderResult::OutputFull => {
+                Err(Code::TooLarge.error("The text is too long to encode."))
+            }
+            EncoderResult::Unmappable(character) => Err(Code::InvalidInput.error(format!(
+                "The file's encoding, {}, cannot hold \"{character}\". Use other characters, or \
+                 write the whole file with encoding \"utf-8\" to convert it.",
+                self.name()
+            ))),
+        }
+    }
+}
+
+/// The byte that ends lines: LF, or CR where a text has only those, as Excel for Mac saves it.
+pub fn line_break(text: &[u8]) -> u8 {
+    let has = |byte| memchr::memchr(byte, text).is_some();
+    if !has(b'\n') && has(b'\r') { b'\r' } else { b'\n' }
+}
+
+pub fn not_text(shown: &str) -> ToolError {
+    Code::NotText.error(format!(
+        "{shown} is binary, not text. Read it with encoding \"base64\" or \"hex\" if you need its \
+         bytes, or with \"utf-16le\" if it is UTF-16 without a byte order mark."
+    ))
+}
+
+/// A reader that fails once its call is aborted or past its deadline.
+pub struct Polled<'a, R>(pub R, pub &'a Call);
+
+impl<R: Read> Read for Polled<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.check()?;
+        self.0.read(buffer)
+    }
+}
+
+fn guess(window: &[u8]) -> Charset {
+    let window = &window[..window.len().min(WINDOW_BYTES)];
+    let lines = window.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
+    let sample: Vec<u8> = lines.flatten().copied().take(SAMPLE_BYTES).collect();
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&sample, sample.len() < SAMPLE_BYTES);
+    Charset { encoding: detector.guess(None, Utf8Detection::Deny), bom: false }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_stream_is_judged_as_its_bytes_are() {
+        let padding = "a".repeat(WINDOW_BYTES - 1);
+        for (bytes, name) in [
+            ([padding.as_bytes(), "é€".as_bytes()].concat(), Some("utf-8")),
+            ([padding.as_bytes(), b"\n\nZ\xFCrich"].concat(), Some("windows-1252")),
+            (b"le caf\xE9".to_vec(), Some("windows-1252")),
+            (b"\xFE\xFF\0o\0k".to_vec(), Some("utf-16be")),
+            (b"\xFF\xFE\0\0o\0\0\0".to_vec(), None),
+            (b"PK\0\0".to_vec(), None),
+            (Vec::new(), Some("utf-8")),
+        ] {
+            let mut file = tempfile::tempfile().unwrap();
+            file.write_all(&bytes).unwrap();
+            let streamed = Charset::of_file(&file, &Call::default()).unwrap();
+            assert_eq!(streamed.map(Charset::name).as_deref(), name);
+            assert_eq!(streamed, Charset::of_bytes(&bytes));
+        }
+    }
+}

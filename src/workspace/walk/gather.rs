@@ -1,0 +1,204 @@
+//! Runs a visitor over a walk's entries on several threads, and keeps the results in path order.
+
+use std::io::{self, ErrorKind};
+use std::thread;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use super::turns::Turn;
+use super::{Entry, Walk};
+use crate::tool::budget::item_size;
+use crate::tool::{Call, Result};
+
+const BATCH_STEPS: usize = 64;
+/// A walk's first batches take no turn and start no helper, so a small walk never waits.
+const FREE_BATCHES: usize = 2;
+const MAX_HELPERS: usize = 7;
+
+/// The size of a page.
+#[derive(Clone, Copy, Default)]
+pub struct Quota {
+    items: usize,
+    bytes: usize,
+}
+
+impl Quota {
+    pub fn new(limit: Option<usize>, call: &Call) -> Self {
+        Self { items: limit.unwrap_or(usize::MAX), bytes: call.budget().left() }
+    }
+
+    /// A page holds one item even past the budget, or paging would never end.
+    fn is_exceeded_by(self, used: Self) -> bool {
+        used.items > self.items || (used.bytes > self.bytes && used.items > 1)
+    }
+
+    fn add(&mut self, items: usize, bytes: usize) {
+        self.items += items;
+        self.bytes = self.bytes.saturating_add(bytes);
+    }
+}
+
+/// Counts of what a walk passed over.
+#[derive(Clone, Copy, Default)]
+pub struct LeftOut {
+    pub ignored: usize,
+    pub protected: usize,
+    pub binary: usize,
+    pub unreadable: usize,
+}
+
+impl LeftOut {
+    /// What the model should know: always what could not be read, and the rest if nothing was found.
+    fn note(self, found_nothing: bool) -> Option<String> {
+        let reasons = [
+            (
+                found_nothing && self.ignored > 0,
+                "ignored by .gitignore (set includeIgnored to see them)",
+            ),
+            (found_nothing && self.protected > 0, "protected"),
+            (found_nothing && self.binary > 0, "binary"),
+            (self.unreadable > 0, "unreadable, too large or nested too deeply"),
+        ];
+        let reasons: Vec<_> =
+            reasons.iter().filter(|(applies, _)| *applies).map(|it| it.1).collect();
+        (!reasons.is_empty()).then(|| format!("Left out files that are {}.", reasons.join(", or ")))
+    }
+}
+
+/// The results for a run of neighbouring entries.
+pub struct Batch<T> {
+    items: Vec<(T, usize)>,
+    used: Quota,
+    quota: Quota,
+    pub left_out: LeftOut,
+}
+
+impl<T: Serialize> Batch<T> {
+    pub fn push(&mut self, item: T) {
+        let size = item_size(&item);
+        self.used.add(1, size);
+        self.items.push((item, size));
+    }
+
+    /// Whether this batch alone overfills the page, so that more work on it would be wasted.
+    pub fn is_full(&self) -> bool {
+        self.quota.is_exceeded_by(self.used)
+    }
+}
+
+/// One page.
+pub struct Gathered<T> {
+    pub items: Vec<T>,
+    /// The first item that did not fit.
+    pub following: Option<T>,
+    pub note: Option<String>,
+}
+
+struct Shared<'a, T> {
+    walk: Walk<'a>,
+    /// In the order that they were claimed, which is path order.
+    batches: Vec<Vec<(T, usize)>>,
+    used: Quota,
+}
+
+impl Walk<'_> {
+    /// Fills one page. `new_visitor` is called once on each thread.
+    pub fn gather<T, V>(
+        self,
+        quota: Quota,
+        call: &Call,
+        new_visitor: impl Fn() -> V + Sync,
+    ) -> Result<Gathered<T>>
+    where
+        T: Serialize + Send,
+        V: FnMut(Entry, &mut Batch<T>) -> io::Result<()>,
+    {
+        let shared = Mutex::new(Shared { walk: self, batches: Vec::new(), used: Quota::default() });
+        let work_in_turns = |visit: &mut V| -> Result<()> {
+            loop {
+                let _turn = Turn::wait(call)?;
+                if !work_one_batch(&shared, quota, call, visit)? {
+                    return Ok(());
+                }
+            }
+        };
+        let mut visit = new_visitor();
+        let mut has_more = true;
+        for _ in 0..FREE_BATCHES {
+            has_more = work_one_batch(&shared, quota, call, &mut visit)?;
+        }
+        if has_more {
+            thread::scope(|scope| {
+                let helper = || work_in_turns(&mut new_visitor());
+                // A helper that cannot start only makes the walk slower.
+                let helpers: Vec<_> = (1..Turn::idle_cores().min(MAX_HELPERS + 1))
+                    .flat_map(|_| thread::Builder::new().spawn_scoped(scope, helper))
+                    .collect();
+                work_in_turns(&mut visit)?;
+                helpers.into_iter().try_for_each(|helper| {
+                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
+            })?;
+        }
+        Ok(shared.into_inner().into_page(quota))
+    }
+}
+
+/// Claims the next entries and visits them. Tells whether there may be more to do.
+fn work_one_batch<T: Serialize>(
+    shared: &Mutex<Shared<T>>,
+    quota: Quota,
+    call: &Call,
+    visit: &mut impl FnMut(Entry, &mut Batch<T>) -> io::Result<()>,
+) -> Result<bool> {
+    call.check()?;
+    let (index, entries) = {
+        let mut shared = shared.lock();
+        if shared.is_finished(quota) {
+            return Ok(false);
+        }
+        shared.batches.push(Vec::new());
+        let entries: Vec<_> = (0..BATCH_STEPS).filter_map(|_| shared.walk.step()).collect();
+        (shared.batches.len() - 1, entries)
+    };
+    let mut batch =
+        Batch { items: Vec::new(), used: Quota::default(), quota, left_out: LeftOut::default() };
+    for entry in entries {
+        if batch.is_full() {
+            break;
+        }
+        // A file that vanished under the walk is simply no longer there.
+        if visit(entry, &mut batch).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
+            call.check()?;
+            batch.left_out.unreadable += 1;
+        }
+    }
+    let mut shared = shared.lock();
+    shared.used.add(batch.used.items, batch.used.bytes);
+    shared.walk.left_out.binary += batch.left_out.binary;
+    shared.walk.left_out.unreadable += batch.left_out.unreadable;
+    shared.batches[index] = batch.items;
+    Ok(!shared.is_finished(quota))
+}
+
+impl<T> Shared<'_, T> {
+    fn is_finished(&self, quota: Quota) -> bool {
+        self.walk.is_done() || quota.is_exceeded_by(self.used)
+    }
+
+    fn into_page(self, quota: Quota) -> Gathered<T> {
+        let mut items = Vec::with_capacity(self.used.items);
+        let mut used = Quota::default();
+        let mut following = None;
+        for (item, size) in self.batches.into_iter().flatten() {
+            used.add(1, size);
+            if quota.is_exceeded_by(used) {
+                following = Some(item);
+                break;
+            }
+            items.push(item);
+        }
+        Gathered { note: self.walk.left_out.note(items.is_empty()), items, following }
+    }
+}
