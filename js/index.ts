@@ -1,7 +1,18 @@
 export { ToolError, type ToolErrorOptions } from './error.js';
 export type * from './generated.js';
+export * from './toolkits/coding.js';
+export * from './toolkits/combine.js';
+export * from './toolkits/file.js';
+export * from './toolkits/http.js';
+export * from './toolkits/sql.js';
 export type { PromptedToolkit, ToolkitOptions } from './toolkits/toolkit.js';
+export * from './tools/dev.js';
+export * from './tools/docker.js';
 export * from './tools/files.js';
+export * from './tools/linear.js';
+export * from './tools/notes.js';
+export * from './tools/services.js';
+export * from './tools/web.js';
 export type {
   CallOptions,
   HookOptions,
@@ -12,3 +23,4 @@ export type {
   ToolFactory,
   ToolOptions,
 } from './types.js';
+export * from './wrappers/index.js';

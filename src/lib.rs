@@ -5,11 +5,19 @@
 //! - `node`: the only code that knows napi.
 //! - [`tools`]: one file a tool, in families, and the registry that lists them.
 //! - [`workspace`]: root confinement, protected paths, text decoding, atomic writes and walking.
+//! - [`process`]: spawning, output capture, secrets and the sandbox.
+//! - [`net`]: the HTTP client, the URL policy and retries.
+//! - [`html`]: web pages as Markdown.
+//! - [`sql`]: the check that a statement only reads.
 //! - [`tool`]: the `Tool` trait and what every call shares: schemas, input repair, errors, the
 //!   output budget, cancellation and conversations.
 
+pub mod html;
+pub mod net;
 #[cfg(not(test))]
 mod node;
+pub mod process;
+pub mod sql;
 pub mod tool;
 pub mod tools;
 pub mod workspace;

@@ -1,0 +1,1 @@
+//! The HTTP client, the URL policy and retries.

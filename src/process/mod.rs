@@ -1,0 +1,1 @@
+//! Spawning, output capture, secrets and the sandbox.

@@ -1,0 +1,5 @@
+//! The dev tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

@@ -1,0 +1,5 @@
+//! The docker tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

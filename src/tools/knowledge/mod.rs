@@ -1,0 +1,5 @@
+//! The knowledge tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

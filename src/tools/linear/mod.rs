@@ -1,0 +1,5 @@
+//! The linear tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

@@ -1,0 +1,5 @@
+//! The notes tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

@@ -1,0 +1,5 @@
+//! The search tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

@@ -1,0 +1,5 @@
+//! The SQL tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

@@ -1,0 +1,5 @@
+//! The weather tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];

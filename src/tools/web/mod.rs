@@ -1,0 +1,5 @@
+//! The web tools.
+
+use crate::tool::Definition;
+
+pub static TOOLS: &[Definition] = &[];
