@@ -6,14 +6,15 @@ type StandardResult = { value: unknown } | { issues: { message: string }[] };
 /**
  * One object that is both an AI SDK schema, which `ai` 5 needs, and a Standard Schema, which other
  * hosts need. `jsonSchema` must return a new copy each time, because hosts edit it in place.
+ * `repair` may return a promise.
  */
 export function hostSchema(jsonSchema: () => object, repair: (input: unknown) => unknown): object {
-  const validate = (input: unknown): Checked => {
+  const validate = (input: unknown): Checked | Promise<Checked> => {
     try {
-      return { success: true, value: repair(input) };
+      const value = repair(input);
+      return value instanceof Promise ? value.then(accepted, refused) : accepted(value);
     } catch (error) {
-      if (error instanceof ToolError) return { success: false, error };
-      throw error;
+      return refused(error);
     }
   };
   return {
@@ -27,11 +28,24 @@ export function hostSchema(jsonSchema: () => object, repair: (input: unknown) =>
       version: 1,
       vendor: 'toolbox-native',
       jsonSchema: { input: jsonSchema, output: jsonSchema },
-      validate(input: unknown): StandardResult {
+      validate(input: unknown): StandardResult | Promise<StandardResult> {
         const checked = validate(input);
-        if (checked.success) return { value: checked.value };
-        return { issues: [{ message: checked.error.message }] };
+        return checked instanceof Promise ? checked.then(asStandard) : asStandard(checked);
       },
     },
   };
+}
+
+function accepted(value: unknown): Checked {
+  return { success: true, value };
+}
+
+function refused(error: unknown): Checked {
+  if (error instanceof ToolError) return { success: false, error };
+  throw error;
+}
+
+function asStandard(checked: Checked): StandardResult {
+  if (checked.success) return { value: checked.value };
+  return { issues: [{ message: checked.error.message }] };
 }

@@ -12,6 +12,9 @@ import type { CallOptions, ReadyTool, Scope, Tool, ToolFactory, ToolOptions } fr
 /** The key of a built-in tool's `NativeFacts`. Enumerable, so that a spread keeps it. */
 export const FACTS: unique symbol = Symbol.for('toolbox-native.facts');
 
+/** Tells a built-in tool from a spread of one that has an `execute` of its own. */
+export const nativeExecutes: WeakSet<object> = new WeakSet();
+
 const HOST_OPTIONS: Readonly<Record<string, Rule>> = {
   name: [
     'at most 64 letters, digits, underscores and hyphens',
@@ -69,6 +72,8 @@ export function createTool(name: Name, options: ToolOptions = {}, defaults: obje
     typeof needsApproval === 'function'
       ? (input: unknown, call: CallOptions) => needsApproval(input, hookOptions(call))
       : needsApproval;
+  const run: Tool['execute'] = (input, call) => execute(tool, facts, scope, input, call);
+  nativeExecutes.add(run);
   return {
     name: options.name ?? facts.name,
     description: options.description ?? facts.description,
@@ -76,7 +81,7 @@ export function createTool(name: Name, options: ToolOptions = {}, defaults: obje
     parameters: schema,
     // Without this, OpenAI's Responses API may make the model fill in every optional field.
     strict: false,
-    execute: (input, call) => execute(tool, facts, scope, input, call),
+    execute: run,
     ...(approval !== undefined && { needsApproval: approval }),
     ...(contextSchema !== undefined && { contextSchema }),
     ...{ [FACTS]: facts },
