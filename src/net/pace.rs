@@ -1,0 +1,31 @@
+//! Spaces out the requests that count against one quota, across all calls in the process.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use hashlink::LruCache;
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+const MAX_QUOTAS: usize = 1024;
+
+/// When the next request may start. Its lock is fair, and a call that ends gives up its place.
+type Queue = Arc<tokio::sync::Mutex<Instant>>;
+
+static QUEUES: LazyLock<Mutex<LruCache<String, Queue>>> =
+    LazyLock::new(|| Mutex::new(LruCache::new(MAX_QUOTAS)));
+
+/// Waits until `gap` has passed since the last turn under `quota`.
+pub async fn turn(quota: String, gap: Duration) {
+    let queue = {
+        let mut queues = QUEUES.lock();
+        let queue = queues.remove(&quota).unwrap_or_else(|| Arc::new(Instant::now().into()));
+        queues.insert(quota, Arc::clone(&queue));
+        queue
+    };
+    let mut next = queue.lock().await;
+    if *next > Instant::now() {
+        tokio::time::sleep_until(*next).await;
+    }
+    *next = Instant::now() + gap;
+}

@@ -1,0 +1,141 @@
+//! A request that can be sent more than once, and the way through its redirects.
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
+use reqwest::{Method, Response, StatusCode};
+use serde::Serialize;
+use serde_json::Value;
+use url::{Url, form_urlencoded};
+
+use super::client::{Network, Reach};
+use super::{Reply, failure};
+use crate::tool::{Call, Code, Result};
+
+/// After decompression. The longest specifications on the web are about 15 MB.
+const MAX_BODY_BYTES: usize = 16 << 20;
+const MAX_REDIRECTS: usize = 10;
+
+#[derive(Clone)]
+pub struct Request {
+    pub(super) method: Method,
+    pub(super) url: Url,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Option<Vec<u8>>,
+    pub(super) is_repeatable: bool,
+    pub(super) max_bytes: usize,
+}
+
+impl Request {
+    pub fn get(url: Url) -> Self {
+        Self {
+            method: Method::GET,
+            url,
+            headers: HeaderMap::new(),
+            body: None,
+            is_repeatable: true,
+            max_bytes: MAX_BODY_BYTES,
+        }
+    }
+
+    /// Never retried, unless it is marked [`Self::repeatable`].
+    pub fn post(url: Url) -> Self {
+        Self { method: Method::POST, is_repeatable: false, ..Self::get(url) }
+    }
+
+    /// Says whether sending this twice does no harm.
+    pub fn repeatable(self, is_repeatable: bool) -> Self {
+        Self { is_repeatable, ..self }
+    }
+
+    /// Stops reading the reply after this many decompressed bytes. Default: 16 MiB.
+    pub fn max_bytes(self, max_bytes: usize) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    pub fn query(mut self, name: &str, value: impl ToString) -> Self {
+        self.url.query_pairs_mut().append_pair(name, &value.to_string());
+        self
+    }
+
+    /// Adds the parameter if it has a value.
+    pub fn query_if(self, name: &str, value: Option<impl ToString>) -> Self {
+        value.into_iter().fold(self, |request, value| request.query(name, value))
+    }
+
+    /// Sets a fixed header. `name` is in lower case.
+    pub fn header(mut self, name: &'static str, value: &'static str) -> Self {
+        self.headers.insert(name, HeaderValue::from_static(value));
+        self
+    }
+
+    /// A body whose type the model may have chosen.
+    pub fn body(mut self, content_type: &str, body: impl Into<Vec<u8>>) -> Result<Self> {
+        let content_type = HeaderValue::from_str(content_type).map_err(|_| {
+            Code::InvalidInput.error("The content type must be one line, such as \"text/plain\".")
+        })?;
+        self.headers.insert(CONTENT_TYPE, content_type);
+        Ok(Self { body: Some(body.into()), ..self })
+    }
+
+    /// A JSON body. Null fields at the top level are left out, so that an `Option` can be one.
+    pub fn json(self, body: &impl Serialize) -> Self {
+        let mut body = serde_json::to_value(body).expect("a request's fields are JSON");
+        if let Value::Object(fields) = &mut body {
+            fields.retain(|_, value| !value.is_null());
+        }
+        let request = self.header("content-type", "application/json");
+        Self { body: Some(body.to_string().into()), ..request }
+    }
+
+    pub fn form(self, fields: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
+        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let request = self.header("content-type", "application/x-www-form-urlencoded");
+        Self { body: Some(body.into()), ..request }
+    }
+
+    /// One attempt. `on_redirect` gets the URL that was left and the next request, which it may
+    /// change or refuse.
+    pub(super) async fn follow(
+        mut self,
+        network: &Network,
+        reach: Reach,
+        call: &Call,
+        on_redirect: impl Fn(&Url, &mut Self) -> Result<()>,
+    ) -> Result<Reply> {
+        for _ in 0..=MAX_REDIRECTS {
+            let response = network.hop(&self, reach, call).await?;
+            let Some(target) = redirect_target(&response, &self.url)? else {
+                let reply = Reply::read(response, &self).await;
+                return reply.map_err(|error| failure::in_transit(&error, &self, false));
+            };
+            if !matches!(response.status().as_u16(), 307 | 308) {
+                self.method = Method::GET;
+                self.body = None;
+                self.headers.remove(CONTENT_TYPE);
+            }
+            let left = std::mem::replace(&mut self.url, target);
+            on_redirect(&left, &mut self)?;
+        }
+        Err(Code::BadResponse.error(format!(
+            "{} redirected more than {MAX_REDIRECTS} times. It may need cookies or a login. Try \
+             another source.",
+            failure::host(&self.url)
+        )))
+    }
+}
+
+fn redirect_target(response: &Response, from: &Url) -> Result<Option<Url>> {
+    let is_redirect = matches!(
+        response.status(),
+        StatusCode::MOVED_PERMANENTLY
+            | StatusCode::FOUND
+            | StatusCode::SEE_OTHER
+            | StatusCode::TEMPORARY_REDIRECT
+            | StatusCode::PERMANENT_REDIRECT
+    );
+    let location = response.headers().get(LOCATION).filter(|_| is_redirect);
+    let target = location.map(|location| from.join(&String::from_utf8_lossy(location.as_bytes())));
+    target.transpose().map_err(|_| {
+        let host = failure::host(from);
+        Code::BadResponse.error(format!("{host} redirected to something that is not a URL."))
+    })
+}

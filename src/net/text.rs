@@ -1,0 +1,63 @@
+//! Titles and snippets as plain text: no tags, no entities, single spaces.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+static TAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"</?([A-Za-z][A-Za-z0-9:-]*)(?:[ \t\r\n][^<>]*)?/?>").expect("the pattern is valid")
+});
+
+/// What services highlight and format with.
+const INLINE: &[&str] = &["a", "b", "em", "i", "mark", "span", "strong", "sub", "sup", "u"];
+const BREAKING: &[&str] = &["br", "div", "h1", "h2", "h3", "hr", "li", "p", "td", "th", "tr"];
+
+/// The text of a field that is HTML.
+pub fn from_html(html: &str) -> String {
+    without_tags(html, |_| true)
+}
+
+/// A field that should be text already, without the formatting that can leak into one. Other
+/// angle brackets are content, as in "Vec<T>" or "The <b> element".
+pub fn plain(text: &str) -> String {
+    let lower = text.to_ascii_lowercase();
+    let is_closed = |name: &&&str| lower.contains("</") && lower.contains(&format!("</{name}>"));
+    let paired: Vec<_> = INLINE.iter().chain(&["p"]).filter(is_closed).collect();
+    without_tags(text, |name| name == "br" || paired.contains(&&name))
+}
+
+/// `text` on one line, with single spaces.
+pub fn squeeze(text: &str) -> String {
+    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn without_tags(text: &str, is_markup: impl Fn(&str) -> bool) -> String {
+    let stripped =
+        TAG.replace_all(text, |tag: &Captures| match tag[1].to_ascii_lowercase().as_str() {
+            name if !is_markup(name) => tag[0].to_owned(),
+            name if BREAKING.contains(&name) => " ".to_owned(),
+            _ => String::new(),
+        });
+    // Entities come last, or an escaped tag would be taken for a real one.
+    squeeze(&html_escape::decode_html_entities(&stripped))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn html_loses_its_tags_and_keeps_escaped_ones() {
+        let html = "<span class=\"x\">Vec</span>&lt;T&gt; &amp;amp;<br/>it&#x27;s\n&nbsp;1 < 2";
+        assert_eq!(from_html(html), "Vec<T> &amp; it's 1 < 2");
+    }
+
+    #[test]
+    fn text_loses_formatting_and_keeps_content() {
+        assert_eq!(plain("<I>E. coli</I> &amp; CO<sub>2</sub><br>x"), "E. coli & CO2 x");
+        for text in ["Vec<T> or <dialog>", "The <b> element", "a<b and c>d", "AT&T ?a=1&copy=2"] {
+            assert_eq!(plain(text), text);
+        }
+    }
+}
