@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -60,6 +61,19 @@ export function seeded(seed) {
 export function needs(...variables) {
   const missing = variables.filter((name) => !process.env[name]);
   return { skip: missing.length > 0 && `needs ${missing.join(' and ')}` };
+}
+
+export const POSIX = { skip: process.platform === 'win32' && 'needs POSIX' };
+
+/** Runs a module's text in a new process of this runtime, in the project. Gives what it prints. */
+export function runScript(code, env = {}) {
+  const flags = process.versions.bun ? [] : ['--input-type=module'];
+  return execFileSync(process.execPath, [...flags, '-e', code], {
+    cwd: new URL('../..', import.meta.url),
+    env: { ...process.env, ...env },
+    encoding: 'utf8',
+    timeout: 120_000,
+  });
 }
 
 /** The folder of a group of outside packages, under `__test__/peers`. `.ci/run` installs them. */

@@ -3,12 +3,13 @@
 use std::fs::{File, FileType, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
 use jiff::Timestamp;
+use jiff::fmt::temporal::DateTimePrinter;
 
 use crate::tool::{Code, Result, ToolError};
 
@@ -117,8 +118,11 @@ pub(super) fn open_unfollowed(folder: &Dir, path: &Path) -> io::Result<File> {
     Ok(folder.open_with(path, &options)?.into_std())
 }
 
-/// ISO 8601 in UTC, rounded to the millisecond as Node rounds it.
+/// ISO 8601 in UTC. Rounded in floating point, as Node does it, so that the two always agree.
 pub fn iso_time(time: SystemTime) -> String {
-    let rounded = time.checked_add(Duration::from_micros(500)).unwrap_or(time);
-    format!("{:.3}", Timestamp::try_from(rounded).unwrap_or(Timestamp::MAX))
+    const PRINTER: DateTimePrinter = DateTimePrinter::new().precision(Some(3));
+    let exact = Timestamp::try_from(time).unwrap_or(Timestamp::MAX);
+    let millis = exact.as_second() as f64 * 1e3 + f64::from(exact.subsec_nanosecond()) / 1e6;
+    PRINTER
+        .timestamp_to_string(&Timestamp::from_millisecond(millis.round() as i64).unwrap_or(exact))
 }
