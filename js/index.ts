@@ -1,5 +1,6 @@
 export { ToolError, type ToolErrorOptions } from './error.js';
 export type * from './generated.js';
+export type { CallbackOptions } from './host.js';
 export * from './toolkits/coding.js';
 export * from './toolkits/combine.js';
 export * from './toolkits/file.js';

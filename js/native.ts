@@ -8,6 +8,11 @@ export interface NativeAbort {
   abort(): void;
 }
 
+export interface NativeReply {
+  /** Without a result, the tool's question fails. */
+  send(result?: string): void;
+}
+
 export interface NativeTool {
   describe(): string;
   inputSchema(): string;
@@ -17,6 +22,7 @@ export interface NativeTool {
     env: string | undefined,
     conversation: ConversationHandle | undefined,
     abort: NativeAbort | undefined,
+    answer: ((question: string, reply: NativeReply) => void) | undefined,
   ): Promise<string>;
 }
 
@@ -29,6 +35,8 @@ export interface NativeFacts {
   readsEnv: boolean;
   timeoutMs: number;
   maxOutputBytes: number;
+  /** Set in JavaScript. The result comes from the user's callbacks, so it may vary by context. */
+  usesCallbacks?: boolean;
 }
 
 interface Addon {

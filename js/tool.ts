@@ -4,6 +4,7 @@ import { onAbort } from './abort.js';
 import { conversationOf } from './conversation.js';
 import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
 import type { Registry } from './generated.js';
+import { type Callbacks, Host } from './host.js';
 import { type NativeFacts, type NativeTool, native } from './native.js';
 import { checkOptions, hookOptions, isText, type Rule, serializeOptions } from './options.js';
 import { hostSchema } from './schema.js';
@@ -52,7 +53,12 @@ export function toolFactory<N extends Name>(
   return factory as ToolFactory<Input<N>, Result<N>, Options<N>>;
 }
 
-export function createTool(name: Name, options: ToolOptions = {}, defaults: object = {}): Tool {
+export function createTool(
+  name: Name,
+  options: ToolOptions = {},
+  defaults: object = {},
+  callbacks?: Callbacks,
+): Tool {
   const nativeOptions = checkOptions(options, HOST_OPTIONS);
   for (const [key, value] of Object.entries(defaults)) {
     if (nativeOptions[key] === undefined) nativeOptions[key] = value;
@@ -60,6 +66,7 @@ export function createTool(name: Name, options: ToolOptions = {}, defaults: obje
   const json = serializeOptions(nativeOptions);
   const tool = nativeCall(() => new native.NativeTool(name, json));
   const facts: NativeFacts = JSON.parse(tool.describe());
+  if (callbacks) facts.usesCallbacks = true;
   const { needsApproval, contextSchema, scope } = options;
   const schema = hostSchema(
     () => JSON.parse(tool.inputSchema()),
@@ -72,7 +79,7 @@ export function createTool(name: Name, options: ToolOptions = {}, defaults: obje
     typeof needsApproval === 'function'
       ? (input: unknown, call: CallOptions) => needsApproval(input, hookOptions(call))
       : needsApproval;
-  const run: Tool['execute'] = (input, call) => execute(tool, facts, scope, input, call);
+  const run: Tool['execute'] = (input, call) => execute(tool, facts, scope, callbacks, input, call);
   nativeExecutes.add(run);
   return {
     name: options.name ?? facts.name,
@@ -92,6 +99,7 @@ async function execute(
   tool: NativeTool,
   facts: NativeFacts,
   scope: Scope | undefined,
+  callbacks: Callbacks | undefined,
   input: unknown,
   options: CallOptions | undefined,
 ): Promise<unknown> {
@@ -102,14 +110,16 @@ async function execute(
   const conversation = facts.holdsState ? conversationOf(input, options, scope) : undefined;
   const handle = signal ? new native.NativeAbort() : undefined;
   const release = signal && onAbort(signal, () => handle?.abort());
+  const host = callbacks && new Host(callbacks, options);
   try {
     // Awaited even after an abort, so that the work has stopped by the time the caller hears.
-    const result = await tool.call(json, env, conversation, handle);
+    const result = await tool.call(json, env, conversation, handle, host?.answer);
     signal?.throwIfAborted();
     return JSON.parse(result);
   } catch (thrown) {
-    signal?.throwIfAborted();
-    throw fromNative(thrown);
+    const error = signal?.aborted ? signal.reason : (host?.failure ?? fromNative(thrown));
+    host?.stop(error);
+    throw error;
   } finally {
     release?.();
   }

@@ -1,6 +1,8 @@
 //! The bindings. JSON text crosses the boundary: it is about twice as fast as napi's value
 //! conversion, and never yields a `BigInt`. `js/native.ts` types the other side.
 
+mod host;
+
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -59,12 +61,14 @@ impl NativeTool {
         variables: Option<String>,
         conversation: Option<&External<Arc<Conversation>>>,
         abort: Option<&NativeAbort>,
+        answer: Option<host::Answer>,
     ) -> napi::Result<Object<'env>> {
         let request = Request {
             input,
             env: variables,
             conversation: conversation.map(|handle| Arc::clone(handle)).unwrap_or_default(),
             abort: abort.map_or_else(|| new_token(env), |abort| Ok(abort.0.clone()))?,
+            host: answer.map(host::connect),
         };
         let (deferred, promise) = env.create_deferred()?;
         Arc::clone(&self.0).start(request, |outcome| deferred.resolve(|_| Ok(outcome?)));

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Code, Conversation, Result, ToolError};
+use super::{Budget, Code, Conversation, Host, Result, ToolError};
 
 /// The context of one call. Clone it to move it to another thread.
 #[derive(Clone)]
 pub struct Call {
     pub conversation: Arc<Conversation>,
     pub env: Arc<Environment>,
+    pub(super) host: Option<Host>,
     pub(super) abort: CancellationToken,
     pub(super) started: Instant,
     pub(super) timeout: Duration,
@@ -83,6 +84,7 @@ impl Default for Call {
         Self {
             conversation: Arc::default(),
             env: Arc::default(),
+            host: None,
             abort: CancellationToken::new(),
             started: Instant::now(),
             timeout: Duration::from_secs(3600),

@@ -11,7 +11,7 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
 use super::definition::Erased;
-use super::{Call, Code, Conversation, Definition, Execution, Result, ToolError, validate};
+use super::{Call, Code, Conversation, Definition, Execution, Host, Result, ToolError, validate};
 
 /// The workers only shuffle network and pipe bytes. Heavy work goes to blocking threads.
 const MAX_WORKERS: usize = 4;
@@ -47,6 +47,8 @@ pub struct Request {
     pub env: Option<String>,
     pub conversation: Arc<Conversation>,
     pub abort: CancellationToken,
+    /// For a tool that uses [`Call::ask`].
+    pub host: Option<Host>,
 }
 
 impl Instance {
@@ -75,13 +77,14 @@ impl Instance {
     }
 
     async fn dispatch(&self, request: Request, started: Instant) -> Result<String> {
-        let Request { input, env, conversation, abort } = request;
+        let Request { input, env, conversation, abort, host } = request;
         let env = serde_json::from_str(env.as_deref().unwrap_or("{}")).map_err(|_| {
             Code::InvalidConfig.error("`process.env` holds a value that is not text.")
         })?;
         let call = Call {
             conversation,
             env: Arc::new(env),
+            host,
             abort,
             started,
             timeout: self.timeout,

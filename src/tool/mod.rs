@@ -10,6 +10,7 @@ mod conversation;
 mod cursor;
 mod definition;
 mod error;
+mod host;
 mod instance;
 pub mod schema;
 pub mod validate;
@@ -26,6 +27,7 @@ pub use conversation::Conversation;
 pub use cursor::NextCursor;
 pub use definition::{Definition, Limits};
 pub use error::{Code, Result, ToolError};
+pub use host::Host;
 pub use instance::{Instance, Request};
 
 /// A tool, declared once. Its types give its JSON Schema, TypeScript types and reference page.
