@@ -1,0 +1,230 @@
+//! `scratchpad`: notes that belong to one conversation.
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::tool::budget::text_size;
+use crate::tool::{Budget, Call, Code, Effect, NextCursor, NoOptions, Result, Tool, ToolError};
+
+const MAX_NOTES: usize = 1_000;
+/// Keys and values together. About a million tokens, which is more than a model can read back.
+const MAX_BYTES: usize = 4 << 20;
+const MAX_KEYS_NAMED: usize = 50;
+
+pub struct Scratchpad;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    /// "write" saves or replaces a note, "read" gives one, "list" gives all, "delete" removes one.
+    operation: ScratchpadOperation,
+    /// The note's name, of at most 256 characters. Needed for all but "list".
+    #[schemars(length(min = 1, max = 256))]
+    key: Option<String>,
+    /// The note's text. Needed for "write".
+    value: Option<String>,
+    /// Only to continue a cut result: the value of its `next.cursor`.
+    #[schemars(length(min = 1))]
+    cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ScratchpadOperation {
+    Write,
+    Read,
+    List,
+    Delete,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Output {
+    /// From "write" and "delete".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    success: Option<bool>,
+    /// From "read".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    key: Option<String>,
+    /// From "read".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<String>,
+    /// From "list", oldest first. A note that is longer than a page comes in pieces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    notes: Option<Vec<ScratchpadNote>>,
+    /// Present when there is more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+    /// The input fields that give the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<NextCursor>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ScratchpadNote {
+    /// The note's name.
+    key: String,
+    /// The note's text.
+    value: String,
+}
+
+impl Tool for Scratchpad {
+    const NAME: &str = "scratchpad";
+    const EFFECT: Effect = Effect::Writes;
+    const ERRORS: &[Code] = &[Code::NotFound, Code::TooLarge, Code::Stale];
+    const HOLDS_STATE: bool = true;
+    type Options = NoOptions;
+    type Input = Input;
+    type Output = Output;
+
+    fn new(_: NoOptions) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn description(&self) -> String {
+        format!(
+            "Keep temporary notes while you work, such as findings, a plan or partial results. \
+             Write a note under a key, then read, list or delete notes in later steps. There is \
+             room for {MAX_NOTES} notes and {} MiB. When the result has truncated: true, call \
+             again with the fields of next added.",
+            MAX_BYTES >> 20
+        )
+    }
+
+    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+        let needed = |field: &str| {
+            Code::InvalidInput.error(format!("`{field}` is required for this operation."))
+        };
+        let key = input.key.ok_or_else(|| needed("key"));
+        let from = input.cursor.as_deref().map(NextCursor::read).transpose();
+        let state = call.conversation.state::<Mutex<Pad>>();
+        let mut pad = state.lock();
+        match input.operation {
+            ScratchpadOperation::Read => return pad.read(&key?, from?, call.budget()),
+            ScratchpadOperation::List => return pad.list(from?, call.budget()),
+            ScratchpadOperation::Delete => pad.delete(&key?)?,
+            ScratchpadOperation::Write => {
+                pad.write(key?, input.value.ok_or_else(|| needed("value"))?)?;
+            }
+        }
+        Ok(Output { success: Some(true), ..Output::default() })
+    }
+}
+
+#[derive(Default)]
+struct Pad {
+    /// In order of `id`.
+    notes: Vec<Note>,
+    writes: u64,
+}
+
+struct Note {
+    /// The number of the write that made it, and of the latest.
+    id: u64,
+    revision: u64,
+    key: String,
+    value: String,
+}
+
+/// A note's `id` and `revision`, and a byte of its value.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+struct Position(u64, u64, usize);
+
+impl Pad {
+    fn write(&mut self, key: String, value: String) -> Result<()> {
+        let others = self.notes.iter().filter(|note| note.key != key);
+        let (count, bytes) = others.fold((1, key.len() + value.len()), |(count, bytes), note| {
+            (count + 1, bytes + note.key.len() + note.value.len())
+        });
+        if count > MAX_NOTES || bytes > MAX_BYTES {
+            return Err(Code::TooLarge.error(format!(
+                "There is room for {MAX_NOTES} notes and {} MiB in all. Delete notes that you no \
+                 longer need, or write less.",
+                MAX_BYTES >> 20
+            )));
+        }
+        self.writes += 1;
+        let revision = self.writes;
+        match self.notes.iter_mut().find(|note| note.key == key) {
+            Some(note) => (note.revision, note.value) = (revision, value),
+            None => self.notes.push(Note { id: revision, revision, key, value }),
+        }
+        Ok(())
+    }
+
+    fn delete(&mut self, key: &str) -> Result<()> {
+        self.notes.remove(self.index_of(key)?);
+        Ok(())
+    }
+
+    fn read(&self, key: &str, from: Option<Position>, mut budget: Budget) -> Result<Output> {
+        let note = &self.notes[self.index_of(key)?];
+        let (piece, rest) = note.piece(from.unwrap_or_default(), &mut budget)?;
+        Ok(Output { key: Some(piece.key), value: Some(piece.value), ..continued(rest) })
+    }
+
+    fn list(&self, from: Option<Position>, mut budget: Budget) -> Result<Output> {
+        let from = from.unwrap_or_default();
+        let mut notes = Vec::new();
+        let mut rest = None;
+        for note in self.notes.iter().filter(|note| note.id >= from.0) {
+            // Only a note that has a page to itself is split.
+            if !notes.is_empty() && note.overhead() + text_size(&note.value) > budget.left() {
+                rest = Some(Position(note.id, note.revision, 0));
+            } else {
+                let start = if note.id == from.0 { from } else { Position::default() };
+                let (piece, cut) = note.piece(start, &mut budget)?;
+                notes.push(piece);
+                rest = cut;
+            }
+            if rest.is_some() {
+                break;
+            }
+        }
+        Ok(Output { notes: Some(notes), ..continued(rest) })
+    }
+
+    fn index_of(&self, key: &str) -> Result<usize> {
+        self.notes.iter().position(|note| note.key == key).ok_or_else(|| self.missing(key))
+    }
+
+    fn missing(&self, key: &str) -> ToolError {
+        let named = self.notes.iter().take(MAX_KEYS_NAMED).map(|note| format!("{:?}", note.key));
+        let keys = named.collect::<Vec<_>>().join(", ");
+        let advice = match self.notes.len() {
+            0 => "There are no notes yet".into(),
+            1..=MAX_KEYS_NAMED => format!("The keys are: {keys}"),
+            count => format!("List the notes to see all {count} keys. The first are: {keys}"),
+        };
+        Code::NotFound.error(format!("No note has the key {key:?}. {advice}."))
+    }
+}
+
+impl Note {
+    /// Its size in a result, without its value.
+    fn overhead(&self) -> usize {
+        r#"{"key":"","value":""},"#.len() + text_size(&self.key)
+    }
+
+    /// As much as fits from a position on, and where the rest starts if that is not all.
+    fn piece(
+        &self,
+        Position(_, revision, start): Position,
+        budget: &mut Budget,
+    ) -> Result<(ScratchpadNote, Option<Position>)> {
+        let text = self.value.get(start..).filter(|_| start == 0 || revision == self.revision);
+        let text = text.ok_or_else(|| {
+            Code::Stale.error("The note changed after that page. Start again without `cursor`.")
+        })?;
+        budget.spend(self.overhead().min(budget.left()));
+        // A character at least, so that paging ends under any budget.
+        let end = budget.take_text(text).len().max(text.ceil_char_boundary(1));
+        let piece = ScratchpadNote { key: self.key.clone(), value: text[..end].into() };
+        Ok((piece, (end < text.len()).then_some(Position(self.id, self.revision, start + end))))
+    }
+}
+
+fn continued(rest: Option<Position>) -> Output {
+    let next = rest.as_ref().map(NextCursor::at);
+    Output { truncated: next.is_some().then_some(true), next, ..Output::default() }
+}

@@ -1,0 +1,108 @@
+//! `userStoryFormatter`: a feature as a three-line story with acceptance criteria.
+
+mod grammar;
+mod words;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::tool::{Call, Code, Effect, NoOptions, Result, Tool};
+use grammar::{Role, Want};
+
+pub struct UserStoryFormatter;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    /// What the user wants, best as an action such as "export data to CSV". At most 4,000
+    /// characters.
+    #[schemars(length(min = 1, max = 4000))]
+    feature: String,
+    /// Who wants it, such as "administrator". At most 200 characters. Default: "user".
+    #[schemars(length(max = 200))]
+    role: Option<String>,
+    /// Why they want it, such as "I can analyze it in Excel". At most 4,000 characters. Default:
+    /// "I can achieve my goal".
+    #[schemars(length(max = 4000))]
+    benefit: Option<String>,
+    /// Conditions that can be tested, at most 200. Default: general ones in the feature's words,
+    /// so give your own where you know the details.
+    #[serde(default)]
+    #[schemars(length(max = 200))]
+    acceptance_criteria: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Output {
+    /// Three lines: "As a …", "I want …" and "So that …".
+    user_story: String,
+    /// Those given, or else some that restate the feature.
+    acceptance_criteria: Vec<String>,
+    /// Present when the result was cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+}
+
+impl Tool for UserStoryFormatter {
+    const NAME: &str = "user_story_formatter";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] = &[];
+    type Options = NoOptions;
+    type Input = Input;
+    type Output = Output;
+
+    fn new(_: NoOptions) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn description(&self) -> String {
+        "Format a requirement, written in English, as a user story (\"As a …, I want …, so that \
+         …\") with acceptance criteria."
+            .into()
+    }
+
+    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+        // The feature may be a whole story already. The other fields win over its parts.
+        let feature = grammar::tidy(&input.feature);
+        let told = grammar::split(&feature);
+        let given = |field: Option<String>| {
+            field.map(|text| grammar::tidy(&text)).filter(|text| !text.is_empty())
+        };
+        let want = Want::new(told.want).ok_or_else(|| {
+            Code::InvalidInput.error("`feature` must say what is wanted, such as \"export data\".")
+        })?;
+        let role = Role::new(given(input.role).as_deref().or(told.role).unwrap_or_default());
+        let benefit = grammar::benefit(given(input.benefit).as_deref().unwrap_or(told.benefit));
+        let story =
+            format!("As {}\nI want {}\nSo that {benefit}", role.introduced(), want.wished());
+
+        let mut criteria = input.acceptance_criteria;
+        criteria.retain(|criterion| !criterion.trim().is_empty());
+        if criteria.is_empty() {
+            criteria = derive_criteria(&role, &want);
+        }
+        let mut budget = call.budget();
+        let user_story = budget.take_text(&story).to_owned();
+        let is_cut = budget.retain(&mut criteria) || user_story.len() < story.len();
+        Ok(Output { user_story, acceptance_criteria: criteria, truncated: is_cut.then_some(true) })
+    }
+}
+
+/// Nothing is invented: each restates the feature as something that can be checked.
+fn derive_criteria(role: &Role, want: &Want) -> Vec<String> {
+    let who = role.named();
+    let possible = |action: &str| {
+        let refused = format!("If {who} cannot {action}, a clear message says why");
+        vec![format!("{who} can {action}"), refused]
+    };
+    let criteria = match want {
+        Want::Action(action) => possible(action.trim_start_matches("be able to ")),
+        Want::Thing(thing) => possible(&format!("use {thing}")),
+        Want::Outcome(subject, action) => vec![format!("{subject} must {action}")],
+        Want::Avoidance(action) => {
+            vec![format!("{who} will not have to {}", action.trim_start_matches("have to "))]
+        }
+    };
+    criteria.iter().map(|text| grammar::capitalise(&grammar::third_person(text))).collect()
+}
