@@ -1,0 +1,94 @@
+import { hookOptions, invalidOptions, isText } from '../options.js';
+import type { CallOptions } from '../types.js';
+import { decode, digest } from './encoding.js';
+import { Flight, type Snapshot } from './flight.js';
+import { COUNT, checkAllOptions, DURATION, FUNCTION, partitionOf, STORE } from './options.js';
+import { memoryStore, type Store } from './store.js';
+import type { AnyTool, Key, Wrapped } from './types.js';
+import { type Run, unwrap, wrap } from './wrap.js';
+
+export interface CachedOptions<T = AnyTool> {
+  /** How long a result is kept, in milliseconds. Default: 300,000. */
+  ttl?: number | undefined;
+  /** The most results that are kept. The least recently used goes first. Default: 100. */
+  maxSize?: number | undefined;
+  /** Calls share a result only if this gives the same string. It stands in for the context. */
+  key?: Key<T> | undefined;
+  /** Shares the cache between processes. Default: this wrapper's memory. */
+  store?: Store | undefined;
+}
+
+/** Answers a repeated call with a copy of the earlier result. */
+export function cached<T extends AnyTool>(
+  tool: T,
+  options: NoInfer<CachedOptions<T>> = {},
+): Wrapped<T> {
+  const inner = unwrap(tool);
+  checkAllOptions(options, { ttl: DURATION, maxSize: COUNT, key: FUNCTION, store: STORE });
+  const { ttl = 300_000, maxSize = 100, key, store = memoryStore() } = options;
+  const { hasEffects, ignoresContext } = inner.traits;
+  if (hasEffects) throw invalidOptions('a tool that writes or holds state cannot be cached');
+  if (options.store && !key && !ignoresContext) {
+    throw invalidOptions(
+      "`store` needs `key`, as this tool's result may depend on who calls it. " +
+        "Return the user's id, or a constant if everyone may share results",
+    );
+  }
+  // So that tools that are given one store do not answer for each other.
+  const label = [inner.properties.name, inner.properties.description].find(isText) ?? null;
+  const flights: Map<string, Flight> = new Map();
+
+  function idOf(input: unknown, call: CallOptions | undefined): string {
+    if (key) return digest(label, partitionOf(key, input, call), input);
+    return digest(label, ignoresContext ? null : [hookOptions(call).context], input);
+  }
+
+  function start(id: string, input: unknown, options: CallOptions | undefined): Flight {
+    let shouldStore = false;
+    const flight: Flight = new Flight({
+      options,
+      async run(call) {
+        try {
+          const found = store.get(id);
+          const text = found instanceof Promise ? await found : found;
+          shouldStore = true;
+          if (text !== undefined) {
+            const result = decode(text);
+            shouldStore = false;
+            return result;
+          }
+        } catch {
+          // The tool can answer. A store that is down is not waited for a second time.
+        }
+        call?.abortSignal?.throwIfAborted();
+        return inner.run(input, call);
+      },
+      async keep({ value, text }: Snapshot) {
+        if (!shouldStore || text === undefined || Object(value).error != null) return;
+        try {
+          await store.set(id, text, { ttl, maxSize });
+        } catch {
+          // The result is good all the same.
+        }
+      },
+      close: () => flights.get(id) === flight && flights.delete(id),
+    });
+    flights.set(id, flight);
+    return flight;
+  }
+
+  const run: Run = async (input, call) => {
+    call?.abortSignal?.throwIfAborted();
+    const id = idOf(input, call);
+    const flight = flights.get(id);
+    if (!flight) return start(id, input, call).lead();
+    const { text } = await flight.join(call?.abortSignal);
+    // What cannot be copied belongs to the first caller.
+    return text === undefined ? inner.run(input, call) : decode(text);
+  };
+  return wrap({
+    ...inner,
+    run,
+    traits: { ...inner.traits, ignoresContext: ignoresContext && !key },
+  });
+}

@@ -1,0 +1,96 @@
+// What every wrapper shares: it keeps the tool's properties, and the shape of its `execute`.
+
+import type { NativeFacts } from '../native.js';
+import { invalidOptions } from '../options.js';
+import { FACTS, nativeExecutes } from '../tool.js';
+import type { CallOptions } from '../types.js';
+import { deliver, isStream, noteOutcome, type Shape, shapeOf } from './stream.js';
+import type { AnyTool } from './types.js';
+
+/** Gives a result, or a stream whose last item is the result. */
+export type Run = (input: unknown, options: CallOptions | undefined) => Promise<unknown>;
+
+/** What wrappers know of a tool. It carries through any depth of wrapping. */
+export interface Traits {
+  /** Whether it is known to write or to hold state. */
+  hasEffects: boolean;
+  /** Whether its outcome is known not to depend on the call's context. */
+  ignoresContext: boolean;
+  shape: Shape;
+}
+
+/** A tool as a wrapper sees it. */
+export interface Inner {
+  properties: Record<PropertyKey, unknown>;
+  run: Run;
+  traits: Traits;
+}
+
+/** By `execute`, so that a spread of a wrapped tool keeps them unless it replaces that. */
+const knownTraits: WeakMap<object, Traits> = new WeakMap();
+
+export function unwrap(tool: AnyTool): Inner {
+  const execute = tool?.execute;
+  if (typeof execute !== 'function') {
+    throw invalidOptions('expected a tool, with an `execute` function');
+  }
+  const properties = propertiesOf(tool);
+  const facts = properties[FACTS] as NativeFacts | undefined;
+  const known = knownTraits.get(execute);
+  const isNative = nativeExecutes.has(execute);
+  const traits = known ?? {
+    hasEffects: facts !== undefined && (facts.effect !== 'reads' || facts.holdsState),
+    ignoresContext: isNative,
+    shape: isNative ? { kind: 'promise' } : shapeOf(execute),
+  };
+  const run: Run = async (input, options) => {
+    const outcome = execute.call(tool, input, options);
+    if (!known) noteOutcome(traits.shape, outcome);
+    return outcome;
+  };
+  return { properties, run, traits };
+}
+
+/** Makes the plain tool that an `Inner` describes. */
+export function wrap<T>({ properties, run, traits }: Inner): T {
+  const execute = (input: unknown, options?: CallOptions): unknown =>
+    deliver(traits.shape, () => run(input, options));
+  knownTraits.set(execute, traits);
+  return { ...properties, execute } as T;
+}
+
+/** Runs `work` and reports how it ended, streamed or not. `failed` rethrows, or gives a result. */
+export async function watch(
+  work: Promise<unknown>,
+  succeeded: (result: unknown) => void,
+  failed: (error: unknown) => unknown,
+): Promise<unknown> {
+  async function* relay(stream: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+    let last: unknown;
+    try {
+      for await (last of stream) yield last;
+      succeeded(last);
+    } catch (error) {
+      yield failed(error);
+    }
+  }
+  return work.then((outcome) => {
+    if (isStream(outcome)) return relay(outcome);
+    succeeded(outcome);
+    return outcome;
+  }, failed);
+}
+
+/** With those of its class, if it has one: losing a `needsApproval` method would be unsafe. */
+function propertiesOf(tool: AnyTool): Record<PropertyKey, unknown> {
+  const properties: Record<PropertyKey, unknown> = { ...tool };
+  if (typeof tool === 'function') return properties;
+  for (let parent = Object.getPrototypeOf(tool); parent; parent = Object.getPrototypeOf(parent)) {
+    for (const name of Object.getOwnPropertyNames(parent)) {
+      if (name in properties) continue;
+      const value = Reflect.get(tool, name);
+      properties[name] = typeof value === 'function' ? value.bind(tool) : value;
+    }
+  }
+  return properties;
+}
