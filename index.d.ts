@@ -272,6 +272,61 @@ export interface DeleteFileResult {
 	/** What was deleted, relative to the root. */
 	path: string;
 }
+/** The options of a tool that has none of its own. */
+export interface ScratchpadOptions {
+}
+export interface ScratchpadInput {
+	/** "write" saves or replaces a note, "read" gives one, "list" gives all, "delete" removes one. */
+	operation: ScratchpadOperation;
+	/** The note's name, of at most 256 characters. Needed for all but "list". */
+	key?: string | undefined;
+	/** The note's text. Needed for "write". */
+	value?: string | undefined;
+	/** Only to continue a cut result: the value of its `next.cursor`. */
+	cursor?: string | undefined;
+}
+export type ScratchpadOperation = "write" | "read" | "list" | "delete";
+export interface ScratchpadResult {
+	/** From "write" and "delete". */
+	success?: boolean;
+	/** From "read". */
+	key?: string;
+	/** From "read". */
+	value?: string;
+	/** From "list", oldest first. A note that is longer than a page comes in pieces. */
+	notes?: ScratchpadNote[];
+	/** Present when there is more. */
+	truncated?: boolean;
+	/** The input fields that give the rest. */
+	next?: NextCursor;
+}
+export interface ScratchpadNote {
+	/** The note's name. */
+	key: string;
+	/** The note's text. */
+	value: string;
+}
+/** The options of a tool that has none of its own. */
+export interface UserStoryFormatterOptions {
+}
+export interface UserStoryFormatterInput {
+	/** What the user wants, best as an action such as "export data to CSV". At most 4,000 characters. */
+	feature: string;
+	/** Who wants it, such as "administrator". At most 200 characters. Default: "user". */
+	role?: string | undefined;
+	/** Why they want it, such as "I can analyze it in Excel". At most 4,000 characters. Default: "I can achieve my goal". */
+	benefit?: string | undefined;
+	/** Conditions that can be tested, at most 200. Default: general ones in the feature's words, so give your own where you know the details. */
+	acceptanceCriteria?: readonly string[] | undefined;
+}
+export interface UserStoryFormatterResult {
+	/** Three lines: "As a …", "I want …" and "So that …". */
+	userStory: string;
+	/** Those given, or else some that restate the feature. */
+	acceptanceCriteria: string[];
+	/** Present when the result was cut. */
+	truncated?: boolean;
+}
 /** The types of each built-in tool, by its default name. */
 export interface Registry {
 	read_file: {
@@ -303,6 +358,16 @@ export interface Registry {
 		options: DeleteFileOptions;
 		input: DeleteFileInput;
 		result: DeleteFileResult;
+	};
+	scratchpad: {
+		options: ScratchpadOptions;
+		input: ScratchpadInput;
+		result: ScratchpadResult;
+	};
+	user_story_formatter: {
+		options: UserStoryFormatterOptions;
+		input: UserStoryFormatterInput;
+		result: UserStoryFormatterResult;
 	};
 }
 export interface ToolErrorOptions {
@@ -376,6 +441,13 @@ export type ToolFactory<Input, Result, Options> = <Schema = unknown>(options?: O
 };
 /** A tool with default options that is also its own factory. */
 export type ReadyTool<Input, Result, Options> = Tool<Input, Result> & ToolFactory<Input, Result, Options>;
+/** What a toolkit's callbacks get with each call. */
+export interface CallbackOptions<Context = Unchecked> {
+	/** Fires when the call is aborted or times out. Stopping the work is the callback's job. */
+	signal: AbortSignal;
+	/** The call's context, on every major of the AI SDK. */
+	context: Context;
+}
 /** Related tools, with a passage for the system prompt that teaches a model to use them. */
 export interface PromptedToolkit<Tools = Record<string, Unchecked> | readonly Unchecked[]> {
 	name: string;
@@ -397,6 +469,22 @@ export interface ToolkitOptions<Name extends string = string, Prefix extends str
 		[N in Name | `${NoInfer<Prefix>}${Name}`]?: NeedsApproval<Unchecked> | undefined;
 	} | undefined;
 }
+type ToolsOf<Kit> = Kit extends {
+	tools: infer Tools;
+} ? Tools extends readonly (infer Item extends {
+	name: string;
+})[] ? {
+	[T in Item as T["name"]]: T;
+} : Tools : never;
+type AllTools<Kits extends readonly unknown[]> = Kits extends readonly [
+	infer First,
+	...infer Rest
+] ? ToolsOf<First> & AllTools<Rest> : Kits extends readonly [
+] ? unknown : ToolsOf<Kits[number]>;
+/** One toolkit with the tools of all, and their fragments labelled. A duplicate name throws. */
+export declare function combineToolkits<const Kits extends readonly PromptedToolkit[]>(...kits: Kits): PromptedToolkit<{
+	[Name in keyof AllTools<Kits>]: AllTools<Kits>[Name];
+}>;
 /** Reads a text or binary file inside the root, a page at a time. */
 export declare const readFile: ReadyTool<ReadFileInput, ReadFileResult, ReadFileOptions>;
 /** Creates or replaces a file atomically, unless that would destroy what the agent has not seen. */
@@ -413,5 +501,146 @@ export declare const createReadFileTool: ToolFactory<ReadFileInput, ReadFileResu
 export declare const createListDirTool: ToolFactory<ListFilesInput, ListFilesResult, ListFilesOptions>;
 /** Searches the contents of files. `node_modules/`, `.theo/` and lock files are protected. */
 export declare const createSearchTextTool: ToolFactory<SearchTextInput, SearchTextResult, SearchTextOptions>;
+/** Notes that last for one agent run, or for a `scope`. No other conversation sees them. */
+export declare const scratchpad: ReadyTool<ScratchpadInput, ScratchpadResult, ScratchpadOptions>;
+/** Words a feature as a user story with acceptance criteria. It calls no model. */
+export declare const userStoryFormatter: ReadyTool<UserStoryFormatterInput, UserStoryFormatterResult, UserStoryFormatterOptions>;
+type Eventually<T> = T | Promise<T>;
+/** Where `cached` and `rateLimited` keep their state. Keys are SHA-256 digests in hex. */
+export interface Store {
+	/** The text kept under a key, unless it has expired. Counts as a use. */
+	get(key: string): Eventually<string | undefined>;
+	/** Keeps text for `ttl` ms, and drops the least recently used entries beyond `maxSize`. */
+	set(key: string, text: string, limits: {
+		ttl: number;
+		maxSize: number;
+	}): Eventually<void>;
+	/**
+	 * Atomically records a start and gives 0, unless `maxCalls` started in the last `windowMs`. Then
+	 * it gives the milliseconds until there is room.
+	 */
+	take(key: string, limits: {
+		maxCalls: number;
+		windowMs: number;
+	}): Eventually<number>;
+}
+/** Any AI SDK tool. `execute` is optional only because the types of `ai` 5 and 6 have it so. */
+export interface AnyTool {
+	inputSchema?: unknown;
+	execute?: ((input: Unchecked, options: Unchecked) => unknown) | undefined;
+}
+type Execute<T> = T extends {
+	execute?: infer Run;
+} ? Extract<Run, (...args: Unchecked) => unknown> : never;
+type Streamed<Outcome> = Outcome extends AsyncIterable<infer Result> ? Result : never;
+type Returned<Outcome> = Outcome extends AsyncIterable<unknown> ? never : Awaited<Outcome>;
+/** The input of a tool. */
+export type InputOf<T> = Parameters<Execute<T>> extends [
+] ? unknown : Parameters<Execute<T>>[0];
+/** The result of a tool: what its `execute` returns, resolves to or yields. */
+export type ResultOf<T> = Returned<ReturnType<Execute<T>>> | Streamed<ReturnType<Execute<T>>>;
+type HookOptionsOf<T> = HookOptions<T extends {
+	contextSchema: infer Schema;
+} ? ContextOf<Schema> : ContextIn<Parameters<Execute<T>>[1]>>;
+type ContextIn<Options> = Options extends {
+	context: infer Context;
+} ? string extends keyof Context ? Unchecked : Context : Unchecked;
+type Key<T> = (input: InputOf<T>, options: HookOptionsOf<T>) => string;
+type Delivered<Outcome, Result> = 0 extends 1 & Outcome ? Promise<Result> : Outcome extends AsyncIterable<unknown> ? AsyncIterable<Result> : Promise<Result>;
+type Arguments<T> = Parameters<Execute<T>> extends [
+	unknown,
+	unknown
+] ? Parameters<Execute<T>> : [
+	input: InputOf<T>,
+	options?: CallOptions
+];
+/** The tool `T` without its call signature, and with an `execute` that is always asynchronous. */
+export type Wrapped<T, Result = ResultOf<T>, Replaced extends string = never> = T extends {
+	execute?: never;
+} ? never : Omit<T, "execute" | Replaced> & {
+	execute: (...args: Arguments<T>) => Delivered<ReturnType<Execute<T>>, Result>;
+};
+export interface CachedOptions<T = AnyTool> {
+	/** How long a result is kept, in milliseconds. Default: 300,000. */
+	ttl?: number | undefined;
+	/** The most results that are kept. The least recently used goes first. Default: 100. */
+	maxSize?: number | undefined;
+	/** Calls share a result only if this gives the same string. It stands in for the context. */
+	key?: Key<T> | undefined;
+	/** Shares the cache between processes. Default: this wrapper's memory. */
+	store?: Store | undefined;
+}
+/** Answers a repeated call with a copy of the earlier result. */
+export declare function cached<T extends AnyTool>(tool: T, options?: NoInfer<CachedOptions<T>>): Wrapped<T>;
+export interface ComposeOptions<Parts extends readonly AnyTool[], Result> {
+	/** They run in parallel, each with the fields that its own schema names. */
+	tools: readonly [
+		...Parts
+	];
+	/** Makes the result from those of the tools, which it gets in their order. */
+	combine: (...results: NoInfer<{
+		-readonly [N in keyof Parts]: ResultOf<Parts[N]>;
+	}>) => Result;
+	/** Default: the tools' names joined by `_and_`, or `composed_tool`. */
+	name?: string | undefined;
+	/** Default: the tools' descriptions. */
+	description?: string | undefined;
+}
+type JoinedInput<Parts extends readonly unknown[]> = Parts extends readonly [
+	infer First,
+	...infer Rest
+] ? (string extends keyof InputOf<First> ? unknown : InputOf<First>) & JoinedInput<Rest> : Parts extends readonly [
+] ? unknown : InputOf<Parts[number]>;
+/** One tool that runs several in parallel. Its input has the fields of them all. */
+export declare function composeTool<Parts extends readonly AnyTool[], Result>(options: ComposeOptions<Parts, Result>): Tool<JoinedInput<Parts>, Awaited<Result>>;
+export interface GuardedOptions<T = AnyTool> {
+	/** Refuses the call by returning `false`, or by throwing an error that the model will read. */
+	onBeforeCall: (input: InputOf<T>, options: HookOptionsOf<T>) => unknown;
+}
+/** Asks a hook before each call. Unlike `needsApproval`, it works on every host. */
+export declare function guarded<T extends AnyTool>(tool: T, options: NoInfer<GuardedOptions<T>>): Wrapped<T>;
+export interface LoggedOptions<T = AnyTool> {
+	/** Called after each call that succeeds. For a streaming tool, with the last item. */
+	logFn: (params: InputOf<T>, result: ResultOf<T>) => unknown;
+	/** Called after each call that throws, or is aborted. */
+	onError?: ((params: InputOf<T>, error: unknown) => unknown) | undefined;
+}
+/** Reports each call. The call neither waits for a logger nor fails with it. */
+export declare function logged<T extends AnyTool>(tool: T, options: NoInfer<LoggedOptions<T>>): Wrapped<T>;
+/** What `neverThrow` returns in place of an error. */
+export interface ToolFailure {
+	error: string;
+	/** `internal` if the error was not a `ToolError`. */
+	code: ToolErrorCode;
+}
+type ResultHooks = "toModelOutput" | "outputSchema";
+/** Returns `{ error, code }` instead of throwing. An abort still rejects. */
+export declare function neverThrow<T extends AnyTool>(tool: T): Wrapped<T, ResultOf<T> | ToolFailure, ResultHooks>;
+export interface RateLimitedOptions<T = AnyTool> {
+	/** The most calls that start in any window. */
+	maxCalls: number;
+	/** The length of the window, which slides. */
+	windowMs: number;
+	/** Whether one more call waits its turn. Default: it fails with `rate_limited`. */
+	wait?: boolean | undefined;
+	/** Gives each of its strings a limit of its own. Default: one limit for all calls. */
+	key?: Key<T> | undefined;
+	/** Shares the limit between processes. Default: this wrapper's memory. */
+	store?: Store | undefined;
+}
+/** Lets at most `maxCalls` calls start in any `windowMs`. */
+export declare function rateLimited<T extends AnyTool>(tool: T, options: NoInfer<RateLimitedOptions<T>>): Wrapped<T>;
+/** A client or cluster of the `redis` package, from version 4 on, or of `ioredis`. */
+export interface RedisClient {
+	eval(script: string, ...rest: Unchecked[]): Promise<unknown>;
+}
+export interface RedisStoreOptions {
+	/** Wrappers with the same namespace share one cache, or one limit. */
+	namespace: string;
+	/** How long to wait for Redis before taking it to be down. Default: 1,000. */
+	timeoutMs?: number | undefined;
+}
+/** A `store` for `cached` and `rateLimited` that many processes can share. Needs Redis 5. */
+export declare function redisStore(client: RedisClient, options: RedisStoreOptions): Store;
 
 export {};

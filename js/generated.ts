@@ -297,6 +297,69 @@ export interface DeleteFileResult {
   path: string;
 }
 
+/** The options of a tool that has none of its own. */
+export interface ScratchpadOptions {
+}
+
+export interface ScratchpadInput {
+  /** "write" saves or replaces a note, "read" gives one, "list" gives all, "delete" removes one. */
+  operation: ScratchpadOperation;
+  /** The note's name, of at most 256 characters. Needed for all but "list". */
+  key?: string | undefined;
+  /** The note's text. Needed for "write". */
+  value?: string | undefined;
+  /** Only to continue a cut result: the value of its `next.cursor`. */
+  cursor?: string | undefined;
+}
+
+export type ScratchpadOperation = "write" | "read" | "list" | "delete";
+
+export interface ScratchpadResult {
+  /** From "write" and "delete". */
+  success?: boolean;
+  /** From "read". */
+  key?: string;
+  /** From "read". */
+  value?: string;
+  /** From "list", oldest first. A note that is longer than a page comes in pieces. */
+  notes?: ScratchpadNote[];
+  /** Present when there is more. */
+  truncated?: boolean;
+  /** The input fields that give the rest. */
+  next?: NextCursor;
+}
+
+export interface ScratchpadNote {
+  /** The note's name. */
+  key: string;
+  /** The note's text. */
+  value: string;
+}
+
+/** The options of a tool that has none of its own. */
+export interface UserStoryFormatterOptions {
+}
+
+export interface UserStoryFormatterInput {
+  /** What the user wants, best as an action such as "export data to CSV". At most 4,000 characters. */
+  feature: string;
+  /** Who wants it, such as "administrator". At most 200 characters. Default: "user". */
+  role?: string | undefined;
+  /** Why they want it, such as "I can analyze it in Excel". At most 4,000 characters. Default: "I can achieve my goal". */
+  benefit?: string | undefined;
+  /** Conditions that can be tested, at most 200. Default: general ones in the feature's words, so give your own where you know the details. */
+  acceptanceCriteria?: readonly string[] | undefined;
+}
+
+export interface UserStoryFormatterResult {
+  /** Three lines: "As a …", "I want …" and "So that …". */
+  userStory: string;
+  /** Those given, or else some that restate the feature. */
+  acceptanceCriteria: string[];
+  /** Present when the result was cut. */
+  truncated?: boolean;
+}
+
 /** The types of each built-in tool, by its default name. */
 export interface Registry {
   read_file: { options: ReadFileOptions; input: ReadFileInput; result: ReadFileResult };
@@ -305,4 +368,6 @@ export interface Registry {
   list_files: { options: ListFilesOptions; input: ListFilesInput; result: ListFilesResult };
   search_text: { options: SearchTextOptions; input: SearchTextInput; result: SearchTextResult };
   delete_file: { options: DeleteFileOptions; input: DeleteFileInput; result: DeleteFileResult };
+  scratchpad: { options: ScratchpadOptions; input: ScratchpadInput; result: ScratchpadResult };
+  user_story_formatter: { options: UserStoryFormatterOptions; input: UserStoryFormatterInput; result: UserStoryFormatterResult };
 }
