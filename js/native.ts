@@ -32,6 +32,7 @@ export interface NativeFacts {
   description: string;
   effect: 'reads' | 'writes' | 'destroys';
   holdsState: boolean;
+  holdsCache: boolean;
   readsEnv: boolean;
   timeoutMs: number;
   maxOutputBytes: number;

@@ -107,7 +107,8 @@ async function execute(
   signal?.throwIfAborted();
   const json = serializeInput(input);
   const env = facts.readsEnv ? JSON.stringify(process.env) : undefined;
-  const conversation = facts.holdsState ? conversationOf(input, options, scope) : undefined;
+  const usesConversation = facts.holdsState || facts.holdsCache;
+  const conversation = usesConversation ? conversationOf(input, options, scope) : undefined;
   const handle = signal ? new native.NativeAbort() : undefined;
   const release = signal && onAbort(signal, () => handle?.abort());
   const host = callbacks && new Host(callbacks, options);

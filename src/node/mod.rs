@@ -12,7 +12,7 @@ use napi_derive::napi;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use crate::tool::{Code, Conversation, Instance, Limits, Request, ToolError, schema, validate};
+use crate::tool::{Code, Conversation, Instance, Limits, Request, ToolError, schema};
 use crate::tools;
 
 thread_local! {
@@ -49,7 +49,7 @@ impl NativeTool {
     /// Gives the input as the tool would take it, or throws.
     #[napi(catch_unwind)]
     pub fn repair(&self, input: String) -> napi::Result<String> {
-        Ok(validate::input(&input, self.0.input_schema())?.to_string())
+        Ok(self.0.check_input(&input)?.to_string())
     }
 
     /// Starts a call, and gives a promise of its result.

@@ -19,6 +19,9 @@ pub struct Definition {
     pub name: &'static str,
     effect: Effect,
     holds_state: bool,
+    holds_cache: bool,
+    #[serde(skip)]
+    pub(super) json_fields: &'static [&'static str],
     reads_env: bool,
     #[serde(skip)]
     pub(super) execution: Execution,
@@ -38,6 +41,8 @@ impl Definition {
             name: T::NAME,
             effect: T::EFFECT,
             holds_state: T::HOLDS_STATE,
+            holds_cache: T::HOLDS_CACHE,
+            json_fields: T::JSON_FIELDS,
             reads_env: T::READS_ENV,
             execution: T::EXECUTION,
             input_schema: input_schema::<T>,

@@ -56,6 +56,11 @@ impl Instance {
         self.input_schema.get_or_init(self.definition.input_schema)
     }
 
+    /// The model's input, repaired and valid.
+    pub fn check_input(&self, json: &str) -> Result<Value> {
+        validate::input(json, self.input_schema(), self.definition.json_fields)
+    }
+
     /// Starts a call and returns at once. `reply` gets the result, as JSON, on another thread.
     pub fn start(
         self: Arc<Self>,
@@ -91,7 +96,7 @@ impl Instance {
             max_output_bytes: self.max_output_bytes,
         };
         call.check()?;
-        let checked = validate::input(&input, self.input_schema())?;
+        let checked = self.check_input(&input)?;
         drop(input);
         let run = self.tool.run_json(checked, &call);
         match self.definition.execution {

@@ -40,6 +40,10 @@ pub trait Tool: Sized + Send + Sync + 'static {
     const EXECUTION: Execution = Execution::Async;
     /// Whether `run` uses [`Call::conversation`].
     const HOLDS_STATE: bool = false;
+    /// Whether `run` uses [`Call::conversation`] only for a cache, on which no result depends.
+    const HOLDS_CACHE: bool = false;
+    /// Text fields of the input that often hold JSON. An object or array there becomes its text.
+    const JSON_FIELDS: &[&str] = &[];
     /// Whether `run` uses [`Call::env`]. A snapshot costs about 60 µs, so it is opt-in.
     const READS_ENV: bool = false;
     /// The deadline, unless the user sets `timeoutMs`.

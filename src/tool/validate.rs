@@ -13,15 +13,20 @@ use super::{Code, Result};
 pub const MAX_INPUT_BYTES: usize = 128 << 20;
 
 /// Parses a model's input, and gives it back as the schema wants it.
-pub fn input(json: &str, schema: &Value) -> Result<Value> {
+pub fn input(json: &str, schema: &Value, json_fields: &[&str]) -> Result<Value> {
     if json.len() > MAX_INPUT_BYTES {
         let limit = MAX_INPUT_BYTES >> 20;
         return Err(Code::TooLarge.error(format!("The input is over {limit} MiB. Send less.")));
     }
-    let mut value = serde_json::from_str(json).map_err(|error| {
+    let mut value: Value = serde_json::from_str(json).map_err(|error| {
         let causes = "It may be nested too deeply, or hold half of a surrogate pair";
         Code::InvalidInput.error(format!("Cannot read the input: {error}. {causes}."))
     })?;
+    for name in json_fields {
+        if let Some(field @ (Value::Object(_) | Value::Array(_))) = value.get_mut(name) {
+            *field = field.to_string().into();
+        }
+    }
     Checker { repair: true }
         .check(&mut value, schema, "")
         .map_err(|problem| Code::InvalidInput.error(format!("Invalid input: {problem}.")))?;
@@ -223,7 +228,7 @@ mod tests {
             "required": ["name"],
             "additionalProperties": false,
         });
-        input(&value.to_string(), &schema)
+        input(&value.to_string(), &schema, &[])
     }
 
     #[test]
