@@ -4,6 +4,7 @@
 //! that the model names to a [`Place`]: a real path that is inside the root and not protected.
 //! All I/O then goes through a handle on the root, so a symlink swapped in later cannot lead out.
 
+pub mod adapter;
 pub mod lock;
 mod names;
 mod place;

@@ -14,24 +14,31 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
-/// The one name in `folder` that looks the same as `name` on a screen.
-pub fn lookalike(folder: &Path, name: &OsStr) -> Option<OsString> {
+/// Whether it is worth listing a folder for [`lookalike`].
+pub fn can_have_lookalike(name: &OsStr) -> bool {
+    let typed = as_typed(name);
+    !typed.is_ascii() || typed.contains([' ', '\''])
+}
+
+/// The one of `names` that looks the same as `name` on a screen.
+pub fn lookalike(names: impl Iterator<Item = OsString>, name: &OsStr) -> Option<OsString> {
     let wanted = as_typed(name);
-    if wanted.is_ascii() && !wanted.contains([' ', '\'']) {
-        return None;
-    }
-    let mut fitting = names_in(folder).filter(|other| as_typed(other) == wanted);
+    let mut fitting = names.filter(|other| as_typed(other) == wanted);
     fitting.next().filter(|_| fitting.next().is_none())
 }
 
-/// The names in `folder` that `name` could be a slip for, best first.
-pub fn similar(folder: &Path, name: &OsStr, admit: impl Fn(&OsStr) -> bool) -> Vec<OsString> {
+/// Those of `names` that `name` could be a slip for, best first.
+pub fn similar(
+    names: impl Iterator<Item = OsString>,
+    name: &OsStr,
+    admit: impl Fn(&OsStr) -> bool,
+) -> Vec<OsString> {
     let wanted = as_typed(name).to_lowercase();
     let score = |other: &OsStr| match Path::new(other).file_stem() == Path::new(name).file_stem() {
         true => 0.9,
         false => strsim::normalized_damerau_levenshtein(&wanted, &as_typed(other).to_lowercase()),
     };
-    let mut scored: Vec<_> = names_in(folder)
+    let mut scored: Vec<_> = names
         .map(|other| (score(&other), other))
         .filter(|(score, other)| *score >= MIN_SIMILARITY && admit(other))
         .collect();
@@ -39,7 +46,7 @@ pub fn similar(folder: &Path, name: &OsStr, admit: impl Fn(&OsStr) -> bool) -> V
     scored.into_iter().take(MAX_SUGGESTIONS).map(|(_, name)| name).collect()
 }
 
-fn names_in(folder: &Path) -> impl Iterator<Item = OsString> {
+pub fn in_folder(folder: &Path) -> impl Iterator<Item = OsString> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name())
 }
 

@@ -115,8 +115,10 @@ impl<'a> Root<'a> {
         let mut found = real.symlink_metadata();
         if found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
             let folder = real.parent().filter(|folder| self.admits(folder));
-            let twin =
-                folder.zip(real.file_name()).and_then(|(at, name)| names::lookalike(at, name));
+            let name = real.file_name().filter(|name| names::can_have_lookalike(name));
+            let twin = folder
+                .zip(name)
+                .and_then(|(at, name)| names::lookalike(names::in_folder(at), name));
             let Some(twin) = twin else { return Ok(None) };
             real.set_file_name(twin);
             found = real.symlink_metadata();
@@ -157,12 +159,7 @@ impl<'a> Root<'a> {
         if place.kind.is_some() {
             return Ok(place);
         }
-        let near = self.near_paths(&place.real);
-        let advice = match near.is_empty() {
-            true => "List its folder to see what is there.".into(),
-            false => format!("Did you mean {}?", near.join(" or ")),
-        };
-        Err(Code::NotFound.error(format!("{} does not exist. {advice}", place.shown)))
+        Err(not_found(&place.shown, &self.near_paths(&place.real)))
     }
 
     /// Existing paths like the first part of `real` that is missing.
@@ -172,7 +169,9 @@ impl<'a> Root<'a> {
         let Some((folder, name)) = folder.zip(missing.and_then(Path::file_name)) else {
             return Vec::new();
         };
-        let similar = names::similar(folder, name, |name| !self.protects(&folder.join(name), true));
+        let similar = names::similar(names::in_folder(folder), name, |name| {
+            !self.protects(&folder.join(name), true)
+        });
         similar.into_iter().map(|name| self.place(folder.join(name), None).shown).collect()
     }
 }
@@ -192,7 +191,7 @@ fn slashed(path: &Path) -> Cow<'_, str> {
     if cfg!(windows) { text.replace('\\', "/").into() } else { text }
 }
 
-fn check_spelling(path: &str) -> Result<()> {
+pub(super) fn check_spelling(path: &str) -> Result<()> {
     // Windows drops a final dot or space, and reads a colon as a stream of another file.
     let is_alias = |name: &OsStr| {
         name.to_str().is_some_and(|name| name.contains(':') || name.ends_with(['.', ' ']))
@@ -211,7 +210,15 @@ fn check_spelling(path: &str) -> Result<()> {
     Err(Code::InvalidInput.error(format!("The path {problem}.")))
 }
 
-fn outside(path: &str) -> ToolError {
+pub(super) fn not_found(shown: &str, near: &[String]) -> ToolError {
+    let advice = match near.is_empty() {
+        true => "List its folder to see what is there.".into(),
+        false => format!("Did you mean {}?", near.join(" or ")),
+    };
+    Code::NotFound.error(format!("{shown} does not exist. {advice}"))
+}
+
+pub(super) fn outside(path: &str) -> ToolError {
     Code::OutsideRoot.error(format!(
         "{path} leads outside the workspace. Use a path inside it, relative to its root."
     ))

@@ -9,7 +9,7 @@ use crate::tool::{Call, Code, Effect, Execution, NextCursor, Result, Tool};
 use crate::workspace::walk::{Batch, Entry, Quota, Selection, Walk};
 use crate::workspace::{Root, Workspace, WorkspaceOptions, iso_time};
 
-pub struct ListFiles(Workspace);
+pub struct ListFiles(pub(super) Workspace);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -29,7 +29,7 @@ pub struct Input {
     include_ignored: bool,
     /// The most entries to return. Default: as many as fit in one result.
     #[schemars(range(min = 1))]
-    limit: Option<usize>,
+    pub(super) limit: Option<usize>,
     /// Only to continue a cut result: the value of its `next.cursor`.
     #[schemars(length(min = 1))]
     cursor: Option<String>,
@@ -88,24 +88,31 @@ impl Tool for ListFiles {
 
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
         let root = self.0.open()?;
-        let selection = Selection {
-            path: input.path.as_deref(),
-            pattern: input.pattern.as_deref(),
-            recursive: input.recursive,
-            include_ignored: input.include_ignored,
-            from: &input
-                .cursor
-                .as_deref()
-                .map(NextCursor::read)
-                .transpose()?
-                .unwrap_or(String::new()),
-        };
+        let from = input.start()?;
+        let selection = input.selection(&from);
         let page =
             Walk::new(&root, &selection)?.gather(Quota::new(input.limit, call), call, || {
                 |entry, batch: &mut Batch<_>| describe(&root, entry).map(|file| batch.push(file))
             })?;
         let next = page.following.map(|file| NextCursor::at(&file.path));
         Ok(Output { files: page.items, truncated: next.is_some(), next, note: page.note })
+    }
+}
+
+impl Input {
+    /// The path that the page starts at.
+    pub(super) fn start(&self) -> Result<String> {
+        self.cursor.as_deref().map_or(Ok(String::new()), NextCursor::read)
+    }
+
+    pub(super) fn selection<'a>(&'a self, from: &'a str) -> Selection<'a> {
+        Selection {
+            path: self.path.as_deref(),
+            pattern: self.pattern.as_deref(),
+            recursive: self.recursive,
+            include_ignored: self.include_ignored,
+            from,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading, writing, editing, listing, searching and deleting, over one workspace policy.
 
+mod adapter;
 mod delete;
 pub mod edit;
 mod encoding;
@@ -17,4 +18,7 @@ pub static TOOLS: &[Definition] = &[
     Definition::of::<list::ListFiles>(),
     Definition::of::<search::SearchText>(),
     Definition::of::<delete::DeleteFile>(),
+    Definition::of::<adapter::FileRead>(),
+    Definition::of::<adapter::FileWrite>(),
+    Definition::of::<adapter::FileList>(),
 ];

@@ -4,38 +4,38 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::encoding::Encoding;
-use crate::tool::{Call, Code, Effect, Execution, Result, Tool};
+use crate::tool::{Call, Code, Effect, Execution, Result, Tool, ToolError};
 use crate::workspace::lock::PathLock;
 use crate::workspace::seen::{Seen, Version, WHOLE_FILE_BYTES};
 use crate::workspace::text::Charset;
 use crate::workspace::{OpenFile, Place, Workspace, WorkspaceOptions};
 
-pub struct WriteFile(Workspace);
+pub struct WriteFile(pub(super) Workspace);
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Input {
     /// The file's path, relative to the workspace root.
     #[schemars(length(min = 1))]
-    path: String,
+    pub(super) path: String,
     /// The whole new content of the file.
-    content: String,
+    pub(super) content: String,
     /// Leave out for text: a new file gets UTF-8 and an existing one keeps its encoding. Use
     /// "base64" or "hex" when content stands for binary data.
     #[schemars(length(min = 1))]
-    encoding: Option<String>,
+    pub(super) encoding: Option<String>,
     /// Whether to create missing parent folders. Default: true.
-    create_dirs: Option<bool>,
+    pub(super) create_dirs: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     /// Always true: a failure throws.
-    success: bool,
+    pub(super) success: bool,
     /// The file that was written, relative to the root.
-    path: String,
+    pub(super) path: String,
     /// Its new size, in bytes.
-    size: usize,
+    pub(super) size: usize,
 }
 
 impl Tool for WriteFile {
@@ -70,10 +70,7 @@ impl Tool for WriteFile {
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
         let encoding = input.encoding.as_deref().map(Encoding::named).transpose()?;
         let place = self.0.open()?.resolve(&input.path)?;
-        if input.path.ends_with(std::path::is_separator) {
-            let message = format!("{} names a folder. Add the file's name.", input.path);
-            return Err(Code::NotAFile.error(message));
-        }
+        require_file_name(&input.path)?;
         let _lock = PathLock::acquire(&place.real, call)?;
         let seen = Seen::of(&place.real, call);
         let old = place.open_if_present()?;
@@ -93,6 +90,17 @@ impl Tool for WriteFile {
     }
 }
 
+pub(super) fn require_file_name(path: &str) -> Result<()> {
+    match path.ends_with(std::path::is_separator) {
+        true => Err(Code::NotAFile.error(format!("{path} names a folder. Add the file's name."))),
+        false => Ok(()),
+    }
+}
+
+pub(super) fn no_folder(shown: &str) -> ToolError {
+    Code::NotFound.error(format!("The folder of {shown} does not exist. Set createDirs."))
+}
+
 fn examine(old: &OpenFile, call: &Call) -> std::io::Result<(Version, Option<Charset>)> {
     if old.metadata.len() > WHOLE_FILE_BYTES {
         return Ok((Version::of(&old.metadata, &[]), Charset::of_file(&old.file, call)?));
@@ -101,7 +109,11 @@ fn examine(old: &OpenFile, call: &Call) -> std::io::Result<(Version, Option<Char
     Ok((Version::of_content(&bytes), Charset::of_bytes(&bytes)))
 }
 
-fn encode(content: &str, given: Option<Encoding>, stored: Option<Charset>) -> Result<Vec<u8>> {
+pub(super) fn encode(
+    content: &str,
+    given: Option<Encoding>,
+    stored: Option<Charset>,
+) -> Result<Vec<u8>> {
     let charset = match given {
         Some(Encoding::Bytes(notation)) => return notation.decode(content),
         Some(Encoding::Text(given)) => {
@@ -116,8 +128,7 @@ fn ensure_folder(place: &Place, may_create: bool) -> Result<()> {
     if may_create {
         place.create_parents().map_err(|error| place.failed(error))
     } else if place.real.parent().is_some_and(|folder| !folder.exists()) {
-        let message = format!("The folder of {} does not exist. Set createDirs.", place.shown);
-        Err(Code::NotFound.error(message))
+        Err(no_folder(&place.shown))
     } else {
         Ok(())
     }

@@ -29,11 +29,11 @@ impl Quota {
     }
 
     /// A page holds one item even past the budget, or paging would never end.
-    fn is_exceeded_by(self, used: Self) -> bool {
+    pub(super) fn is_exceeded_by(self, used: Self) -> bool {
         used.items > self.items || (used.bytes > self.bytes && used.items > 1)
     }
 
-    fn add(&mut self, items: usize, bytes: usize) {
+    pub(super) fn add(&mut self, items: usize, bytes: usize) {
         self.items += items;
         self.bytes = self.bytes.saturating_add(bytes);
     }
@@ -50,7 +50,7 @@ pub struct LeftOut {
 
 impl LeftOut {
     /// What the model should know: always what could not be read, and the rest if nothing was found.
-    fn note(self, found_nothing: bool) -> Option<String> {
+    pub(super) fn note(self, found_nothing: bool) -> Option<String> {
         let reasons = [
             (
                 found_nothing && self.ignored > 0,

@@ -22,15 +22,20 @@ impl IgnoreRules {
     /// The rules of the folders from the root down to `base`. Where they would hide `base` or all
     /// that is in it they are dropped, since it was asked for by name.
     pub fn above(root: &Root, base: &Place) -> Self {
-        let mut rules = Self::default();
-        let Ok(below) = base.real.strip_prefix(root.real()) else { return rules };
-        let mut real = root.real().to_owned();
-        let mut prefix = String::new();
-        for name in below {
-            if let Ok(folder) = root.place(real.clone(), None).open_dir() {
-                rules.load(&folder, &prefix);
+        let Ok(below) = base.real.strip_prefix(root.real()) else { return Self::default() };
+        Self::along(below, |rules, prefix| {
+            if let Ok(folder) = root.place(root.real().join(prefix), None).open_dir() {
+                rules.load(&folder, prefix);
             }
-            real.push(name);
+        })
+    }
+
+    /// As [`Self::above`], where `load` adds the rules of the folder with a given prefix.
+    pub fn along(below_root: &Path, mut load: impl FnMut(&mut Self, &str)) -> Self {
+        let mut rules = Self::default();
+        let mut prefix = String::new();
+        for name in below_root {
+            load(&mut rules, &prefix);
             prefix.push_str(&name.to_string_lossy());
             if rules.ignores(&prefix, true) {
                 return Self::default();
@@ -45,9 +50,15 @@ impl IgnoreRules {
         let mut bytes = Vec::new();
         let read = open_unfollowed(folder, Path::new(FILE_NAME))
             .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes));
-        let Some(charset) = read.ok().and_then(|_| Charset::of_bytes(&bytes)) else { return };
+        if read.is_ok() {
+            self.add(&bytes, prefix);
+        }
+    }
+
+    pub fn add(&mut self, bytes: &[u8], prefix: &str) {
+        let Some(charset) = Charset::of_bytes(bytes) else { return };
         let mut builder = GitignoreBuilder::new(".");
-        for line in composed(&charset.decode(&bytes).0).split(['\r', '\n']) {
+        for line in composed(&charset.decode(bytes).0).split(['\r', '\n']) {
             // Git passes over a line that it cannot read, too.
             let _ = builder.add_line(None, line);
         }

@@ -4,6 +4,7 @@
 //! whole folders to resume. [`Walk`] reads folders, and [`Walk::gather`] spreads the work on their
 //! entries over threads. Folders are held by handle, and symlinks are never followed.
 
+mod adapter;
 mod gather;
 mod ignored;
 mod pattern;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, FileType, Metadata};
 
+pub use adapter::AdapterWalk;
 pub use gather::{Batch, Gathered, LeftOut, Quota};
 use ignored::IgnoreRules;
 use pattern::Pattern;
@@ -38,6 +40,14 @@ pub struct Selection<'a> {
     pub include_ignored: bool,
     /// Skips every path that sorts before this one.
     pub from: &'a str,
+}
+
+impl Selection<'_> {
+    /// How many levels to walk, and whether `.gitignore` files count.
+    fn reach(&self, pattern: Option<&Pattern>) -> (usize, bool) {
+        let depth = pattern.and_then(Pattern::depth).or(self.recursive.then_some(usize::MAX));
+        (depth.unwrap_or(1), depth.is_some() && !self.include_ignored)
+    }
 }
 
 pub struct Entry {
@@ -88,18 +98,17 @@ impl<'a> Walk<'a> {
         let mut base = root.find(selection.path.unwrap_or("."))?;
         let mut pattern = None;
         if let Some(text) = selection.pattern.filter(|_| base.is_dir()) {
-            let (narrowed, rest) = Pattern::narrow(root, base, text)?;
-            (base, pattern) = (narrowed, Some(rest));
+            let is_folder = |path: &str| root.resolve(path).is_ok_and(|place| place.is_dir());
+            let (narrowed, rest) = Pattern::narrow(&base.shown, text, is_folder)?;
+            (base, pattern) = (root.resolve(&narrowed)?, Some(rest));
         }
-        let implied_depth = pattern.as_ref().and_then(Pattern::depth);
-        let recurses = selection.recursive || implied_depth.is_some();
+        let (max_depth, honours_ignore) = selection.reach(pattern.as_ref());
         let prefix = if base.shown == "." { String::new() } else { format!("{}/", base.shown) };
         let mut walk = Self {
             root,
             base_len: prefix.len(),
-            max_depth: implied_depth.unwrap_or(if recurses { usize::MAX } else { 1 }),
-            ignore: (recurses && !selection.include_ignored)
-                .then(|| IgnoreRules::above(root, &base)),
+            max_depth,
+            ignore: honours_ignore.then(|| IgnoreRules::above(root, &base)),
             from: selection.from,
             pending: Vec::new(),
             left_out: LeftOut::default(),

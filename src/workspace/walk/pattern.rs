@@ -4,7 +4,6 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::tool::{Code, Result};
 use crate::workspace::names::composed;
-use crate::workspace::{Place, Root};
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
 
@@ -18,8 +17,12 @@ pub struct Pattern {
 
 impl Pattern {
     /// Splits a pattern into the folder that it names outright and the rest, so that the walk
-    /// starts there and no `.gitignore` hides it.
-    pub fn narrow(root: &Root, base: Place, pattern: &str) -> Result<(Place, Self)> {
+    /// starts there and no `.gitignore` hides it. `base` is a path as results show it.
+    pub fn narrow(
+        base: &str,
+        pattern: &str,
+        is_folder: impl Fn(&str) -> bool,
+    ) -> Result<(String, Self)> {
         let negated = pattern.strip_prefix('!');
         let mut text = negated.unwrap_or(pattern).to_owned();
         if text.ends_with('/') {
@@ -27,16 +30,16 @@ impl Pattern {
         }
         let by_name = !text.contains('/');
         if negated.is_some() {
-            return Ok((base, Self::new(text.trim_start_matches("./"), by_name, true)?));
+            return Ok((base.to_owned(), Self::new(text.trim_start_matches("./"), by_name, true)?));
         }
         let folder_at = |folders: &str| match folders.starts_with('/') {
-            true => root.resolve(folders),
-            false => root.resolve(&format!("{}/{folders}", base.shown)),
+            true => folders.to_owned(),
+            false => format!("{base}/{folders}"),
         };
-        let exists = |folders: &str| folder_at(folders).is_ok_and(|place| place.is_dir());
+        let exists = |folders: &str| is_folder(&folder_at(folders));
         // Models often repeat the folder: `path: "src"` with `src/**/*.ts`.
-        let repeated = text.strip_prefix(&format!("{}/", base.shown));
-        let text = repeated.filter(|_| !exists(&base.shown)).unwrap_or(&text);
+        let repeated = text.strip_prefix(&format!("{base}/"));
+        let text = repeated.filter(|_| !exists(base)).unwrap_or(&text);
         let mut named = 0;
         for (slash, _) in text.match_indices('/') {
             if text[named..slash].contains(SPECIAL) && !exists(&text[..slash]) {
@@ -44,7 +47,7 @@ impl Pattern {
             }
             named = slash + 1;
         }
-        Ok((folder_at(&text[..named])?, Self::new(&text[named..], by_name, false)?))
+        Ok((folder_at(&text[..named]), Self::new(&text[named..], by_name, false)?))
     }
 
     fn new(text: &str, by_name: bool, negated: bool) -> Result<Self> {

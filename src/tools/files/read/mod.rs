@@ -2,6 +2,7 @@
 
 mod page;
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use schemars::JsonSchema;
@@ -16,13 +17,13 @@ use page::{Page, Position};
 
 const STREAM_BUFFER_BYTES: usize = 256 << 10;
 
-pub struct ReadFile(Workspace);
+pub struct ReadFile(pub(super) Workspace);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     /// The file's path, relative to the workspace root.
     #[schemars(length(min = 1))]
-    path: String,
+    pub(super) path: String,
     /// Leave out for text, whose encoding is detected. Use "base64" or "hex" for a binary file, or
     /// a name such as "latin1" if the text came out garbled.
     #[schemars(length(min = 1))]
@@ -94,19 +95,11 @@ impl Tool for ReadFile {
     }
 
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
-        let encoding = input.encoding.as_deref().map(Encoding::named).transpose()?;
-        let from = Position::parse(input.offset, input.cursor.as_deref())?;
         let place = self.0.open()?.find(&input.path)?;
         let opened = place.open_file()?;
         let read = || {
             let source = Source::load(&opened, call)?;
-            let excerpt = match encoding {
-                Some(Encoding::Bytes(notation)) => source.bytes(notation, from, input.limit)?,
-                Some(Encoding::Text(given)) => {
-                    source.text(Some(given), from, input.limit, &place.shown)?
-                }
-                None => source.text(None, from, input.limit, &place.shown)?,
-            };
+            let excerpt = source.excerpt(&input, &place.shown)?;
             Ok((excerpt, Version::of(&opened.metadata, &source.head), opened.metadata.modified()?))
         };
         let (excerpt, version, modified) = read().map_err(|error| place.failed(error))?;
@@ -122,18 +115,18 @@ impl Tool for ReadFile {
     }
 }
 
-struct Excerpt {
-    content: String,
-    encoding: String,
-    next: Option<ReadFileNext>,
-    sight: Sight,
+pub(super) struct Excerpt {
+    pub content: String,
+    pub encoding: String,
+    pub next: Option<ReadFileNext>,
+    pub sight: Sight,
 }
 
-struct Source<'a> {
-    opened: &'a OpenFile,
+pub(super) struct Source<'a> {
     /// All of a small file, or the start of a large one.
     head: Vec<u8>,
-    is_whole: bool,
+    /// The file, unless `head` is all of it.
+    large: Option<&'a File>,
     call: &'a Call,
 }
 
@@ -142,7 +135,20 @@ impl<'a> Source<'a> {
         let is_small = opened.metadata.len() <= WHOLE_FILE_BYTES;
         let limit = if is_small { WHOLE_FILE_BYTES + 1 } else { BINARY_PROBE_BYTES as u64 };
         let head = opened.read_up_to(limit)?;
-        Ok(Self { opened, is_whole: (head.len() as u64) < limit, head, call })
+        Ok(Self { large: (head.len() as u64 >= limit).then_some(&opened.file), head, call })
+    }
+
+    pub fn in_memory(bytes: Vec<u8>, call: &'a Call) -> Self {
+        Self { head: bytes, large: None, call }
+    }
+
+    pub fn excerpt(&self, input: &Input, shown: &str) -> io::Result<Excerpt> {
+        let from = Position::parse(input.offset, input.cursor.as_deref())?;
+        match input.encoding.as_deref().map(Encoding::named).transpose()? {
+            Some(Encoding::Bytes(notation)) => self.bytes(notation, from, input.limit),
+            Some(Encoding::Text(given)) => self.text(Some(given), from, input.limit, shown),
+            None => self.text(None, from, input.limit, shown),
+        }
     }
 
     fn text(
@@ -154,14 +160,14 @@ impl<'a> Source<'a> {
     ) -> io::Result<Excerpt> {
         let declared = Charset::marked(&self.head).or(given);
         let cut = |text: &mut dyn BufRead| Page::cut(text, from, limit, self.call.budget());
-        let (charset, page, is_garbled) = if self.is_whole {
+        let (charset, page, is_garbled) = if let Some(file) = self.large {
+            let (charset, page) = self.stream(file, declared, cut, shown)?;
+            (charset, page, false)
+        } else {
             let charset = declared.or_else(|| Charset::of_bytes(&self.head));
             let charset = charset.ok_or_else(|| not_text(shown))?;
             let (text, is_garbled) = charset.decode(&self.head);
             (charset, cut(&mut text.as_bytes())?, is_garbled)
-        } else {
-            let (charset, page) = self.stream(declared, cut, shown)?;
-            (charset, page, false)
         };
         let page = page.ok_or_else(page::bad_cursor)?;
         // Replacement characters stand for bytes that the agent has not seen.
@@ -179,6 +185,7 @@ impl<'a> Source<'a> {
     /// A large file counts as UTF-8 until a page shows otherwise, so its start comes at once.
     fn stream(
         &self,
+        file: &File,
         declared: Option<Charset>,
         cut: impl Fn(&mut dyn BufRead) -> io::Result<Option<Page>>,
         shown: &str,
@@ -191,7 +198,7 @@ impl<'a> Source<'a> {
                 if let Some(page) = cut(&mut raw)? {
                     return Ok((Charset::UTF_8, Some(page)));
                 }
-                Charset::of_file(&self.opened.file, self.call)?.ok_or_else(|| not_text(shown))?
+                Charset::of_file(file, self.call)?.ok_or_else(|| not_text(shown))?
             }
         };
         let decoded = charset.decoder(self.reader_at(0)?);
@@ -222,8 +229,11 @@ impl<'a> Source<'a> {
         })
     }
 
-    fn reader_at(&self, position: u64) -> io::Result<impl Read> {
-        (&self.opened.file).seek(SeekFrom::Start(position))?;
-        Ok(Polled(&self.opened.file, self.call))
+    fn reader_at(&self, position: u64) -> io::Result<Box<dyn Read + '_>> {
+        let Some(mut file) = self.large else {
+            return Ok(Box::new(self.head.get(position as usize..).unwrap_or_default()));
+        };
+        file.seek(SeekFrom::Start(position))?;
+        Ok(Box::new(Polled(file, self.call)))
     }
 }
