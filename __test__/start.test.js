@@ -41,7 +41,16 @@ test('an OpenAI-compatible endpoint takes the place of the script', async () => 
       last.role === 'tool'
         ? { content: `It says ${JSON.parse(last.content).content}.` }
         : { tool_calls: [call] };
-    response.end(JSON.stringify({ choices: [{ message: { role: 'assistant', ...message } }] }));
+    response.end(
+      JSON.stringify({
+        choices: [
+          {
+            message: { role: 'assistant', ...message },
+            finish_reason: message.content ? 'stop' : 'tool_calls',
+          },
+        ],
+      }),
+    );
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   try {

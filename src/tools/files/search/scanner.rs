@@ -41,7 +41,7 @@ impl<'a> Scanner<'a> {
             .bom_sniffing(false)
             .heap_limit(Some(MAX_HELD_BYTES))
             .build();
-        let buffer = Vec::with_capacity(FIRST_READ_BYTES);
+        let buffer = vec![0; FIRST_READ_BYTES];
         Self { query, matcher: query.matcher.clone(), searcher, buffer, call }
     }
 
@@ -51,10 +51,11 @@ impl<'a> Scanner<'a> {
         }
         self.call.check()?;
         let mut file = entry.open()?;
-        let is_whole = self.load(&file)?;
+        let (length, is_whole) = self.load(&file)?;
+        let bytes = &self.buffer[..length];
         let charset = match is_whole {
-            true => Charset::of_bytes(&self.buffer),
-            false if Charset::of_head(&self.buffer).is_none() => None,
+            true => Charset::of_bytes(bytes),
+            false if Charset::of_head(bytes).is_none() => None,
             false if self.query.multiline => return Err(io::ErrorKind::FileTooLarge.into()),
             false => Charset::of_file(&file, self.call)?,
         };
@@ -65,8 +66,8 @@ impl<'a> Scanner<'a> {
         let mut collector =
             Collector::new(self.query, &self.matcher, &entry.path, batch, self.call);
         if is_whole {
-            let decoded = (charset != Charset::UTF_8).then(|| charset.decode(&self.buffer).0);
-            let text = decoded.as_ref().map_or(&self.buffer[..], |text| text.as_bytes());
+            let decoded = (charset != Charset::UTF_8).then(|| charset.decode(bytes).0);
+            let text = decoded.as_ref().map_or(bytes, |text| text.as_bytes());
             let text = with_plain_breaks(text, self.query.multiline);
             return self.searcher.search_slice(&self.matcher, &text, &mut collector);
         }
@@ -80,18 +81,35 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Reads the file, or the start of a large or binary one. Tells whether that was all of it.
-    fn load(&mut self, file: &File) -> io::Result<bool> {
-        self.buffer.clear();
-        if file.take(FIRST_READ_BYTES as u64).read_to_end(&mut self.buffer)? < FIRST_READ_BYTES {
-            return Ok(true);
+    /// Reads the file, or the start of a large or binary one, into the buffer. Gives the number of
+    /// bytes, and whether that was all of it.
+    fn load(&mut self, file: &File) -> io::Result<(usize, bool)> {
+        let head = fill(file, &mut self.buffer[..FIRST_READ_BYTES])?;
+        if head < FIRST_READ_BYTES {
+            return Ok((head, true));
         }
         let limit = if self.query.multiline { MAX_HELD_BYTES } else { IN_MEMORY_BYTES };
-        if Charset::of_head(&self.buffer).is_none() || file.metadata()?.len() > limit as u64 {
-            return Ok(false);
+        let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX).max(head);
+        if size > limit || Charset::of_head(&self.buffer).is_none() {
+            return Ok((head, false));
         }
-        Ok(file.take(limit as u64).read_to_end(&mut self.buffer)? < limit)
+        if self.buffer.len() < size {
+            self.buffer.resize(size, 0);
+        }
+        Ok((head + fill(file, &mut self.buffer[head..size])?, true))
     }
+}
+
+/// `read_to_end` would start with small reads, and system calls are most of a search's time.
+fn fill(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match file.read(&mut buffer[filled..])? {
+            0 => break,
+            count => filled += count,
+        }
+    }
+    Ok(filled)
 }
 
 /// Turns line endings into LF where the searcher would otherwise miss them: lone CRs always, and
