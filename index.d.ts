@@ -272,6 +272,131 @@ export interface DeleteFileResult {
 	/** What was deleted, relative to the root. */
 	path: string;
 }
+/** Where a tool works, and what it must leave alone. */
+export interface FileReadOptions {
+	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
+	root?: string | undefined;
+	/** Another name for `root`. */
+	cwd?: string | undefined;
+	/** Gitignore-style patterns to take out of the protected set. */
+	allow?: readonly string[] | undefined;
+	/** Gitignore-style patterns to add to the protected set. They win over `allow`. */
+	deny?: readonly string[] | undefined;
+	/** `false` permits paths outside the root. Protected names stay protected. Default: true. */
+	confine?: boolean | undefined;
+	/** Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool` factories, otherwise false. */
+	protectDependencies?: boolean | undefined;
+}
+export interface FileReadInput {
+	/** The file's path, relative to the workspace root. */
+	path: string;
+	/** Leave out for text, whose encoding is detected. Use "base64" or "hex" for a binary file, or a name such as "latin1" if the text came out garbled. */
+	encoding?: string | undefined;
+	/** The first line to read, counting from 1. Default: 1. */
+	offset?: number | undefined;
+	/** The most lines to read. Default: as many as fit in one result. */
+	limit?: number | undefined;
+	/** Only to continue a cut result: the value of its `next.cursor`. */
+	cursor?: string | undefined;
+}
+export interface FileReadResult {
+	/** The text with its own line endings, without a BOM or line numbers. */
+	content: string;
+	/** The size of the whole file, in bytes. */
+	size: number;
+	/** When the file last changed, as ISO 8601 in UTC. An adapter needs `stat` to tell. */
+	modified?: string;
+	/** The encoding that `content` was read in. */
+	encoding: string;
+	/** Whether the file goes on after `content`. */
+	truncated: boolean;
+	/** The input fields that read on. */
+	next?: ReadFileNext;
+}
+/** Where a tool works, and what it must leave alone. */
+export interface FileWriteOptions {
+	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
+	root?: string | undefined;
+	/** Another name for `root`. */
+	cwd?: string | undefined;
+	/** Gitignore-style patterns to take out of the protected set. */
+	allow?: readonly string[] | undefined;
+	/** Gitignore-style patterns to add to the protected set. They win over `allow`. */
+	deny?: readonly string[] | undefined;
+	/** `false` permits paths outside the root. Protected names stay protected. Default: true. */
+	confine?: boolean | undefined;
+	/** Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool` factories, otherwise false. */
+	protectDependencies?: boolean | undefined;
+}
+export interface FileWriteInput {
+	/** The file's path, relative to the workspace root. */
+	path: string;
+	/** The whole new content of the file. */
+	content: string;
+	/** Leave out for text: a new file gets UTF-8 and an existing one keeps its encoding. Use "base64" or "hex" when content stands for binary data. */
+	encoding?: string | undefined;
+	/** Whether to create missing parent folders. Default: true. */
+	createDirs?: boolean | undefined;
+}
+export interface FileWriteResult {
+	/** Always true: a failure throws. */
+	success: boolean;
+	/** The file that was written, relative to the root. */
+	path: string;
+	/** Its new size, in bytes. */
+	size: number;
+}
+/** Where a tool works, and what it must leave alone. */
+export interface FileListOptions {
+	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
+	root?: string | undefined;
+	/** Another name for `root`. */
+	cwd?: string | undefined;
+	/** Gitignore-style patterns to take out of the protected set. */
+	allow?: readonly string[] | undefined;
+	/** Gitignore-style patterns to add to the protected set. They win over `allow`. */
+	deny?: readonly string[] | undefined;
+	/** `false` permits paths outside the root. Protected names stay protected. Default: true. */
+	confine?: boolean | undefined;
+	/** Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool` factories, otherwise false. */
+	protectDependencies?: boolean | undefined;
+}
+export interface FileListInput {
+	/** The folder to list, relative to the workspace root. Default: the root. */
+	path?: string | undefined;
+	/** A glob, such as "*.ts" or "src/**\/*.{ts,tsx}". Without a slash it matches names. With a slash or ** it matches paths below the folder, and looks in subfolders. */
+	pattern?: string | undefined;
+	/** Whether to list subfolders too. Default: false. */
+	recursive?: boolean | undefined;
+	/** Whether to include what .gitignore files exclude from a recursive listing. Default: false. */
+	includeIgnored?: boolean | undefined;
+	/** The most entries to return. Default: as many as fit in one result. */
+	limit?: number | undefined;
+	/** Only to continue a cut result: the value of its `next.cursor`. */
+	cursor?: string | undefined;
+}
+export interface FileListResult {
+	/** Sorted by path. */
+	files: FileListEntry[];
+	/** Whether there are more entries. */
+	truncated: boolean;
+	/** The input fields that list the rest. */
+	next?: NextCursor;
+	/** What was left out, when the result is empty or something could not be read. */
+	note?: string;
+}
+export interface FileListEntry {
+	/** The last part of `path`. */
+	name: string;
+	/** Relative to the root, with `/`. */
+	path: string;
+	/** In bytes. 0 for a folder. */
+	size: number;
+	/** When it last changed, as ISO 8601 in UTC. An adapter needs `stat` to tell. */
+	modified?: string;
+	/** Whether it is a folder. */
+	isDirectory: boolean;
+}
 /** The options of a tool that has none of its own. */
 export interface ScratchpadOptions {
 }
@@ -358,6 +483,21 @@ export interface Registry {
 		options: DeleteFileOptions;
 		input: DeleteFileInput;
 		result: DeleteFileResult;
+	};
+	file_read: {
+		options: FileReadOptions;
+		input: FileReadInput;
+		result: FileReadResult;
+	};
+	file_write: {
+		options: FileWriteOptions;
+		input: FileWriteInput;
+		result: FileWriteResult;
+	};
+	file_list: {
+		options: FileListOptions;
+		input: FileListInput;
+		result: FileListResult;
 	};
 	scratchpad: {
 		options: ScratchpadOptions;
