@@ -35,7 +35,7 @@ export function typeOf(schema, isResult) {
 }
 
 /** @param {Schema | boolean | undefined} schema */
-function asSchema(schema) {
+export function asSchema(schema) {
   return typeof schema === 'object' ? schema : {};
 }
 
