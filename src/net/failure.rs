@@ -57,7 +57,21 @@ impl Fault {
     /// What the status alone says.
     pub fn of_status(reply: &Reply) -> Option<Self> {
         let fault = Self::quoting(Self::code_of(reply.status)?, reply);
-        Some(if reply.status == 402 { fault.out_of_quota() } else { fault })
+        Some(match reply.status {
+            402 => fault.out_of_quota(),
+            407 => {
+                fault.advise("The user must give the proxy's user name and password in its URL.")
+            }
+            _ => fault,
+        })
+    }
+
+    /// What the status says, or else an `error` field inside a success.
+    pub fn of_reply(reply: &Reply) -> Option<Self> {
+        Self::of_status(reply).or_else(|| {
+            let has_error = !matches!(reply.value()["error"], Value::Null | Value::Bool(false));
+            has_error.then(|| Self::quoting(Code::BadResponse, reply))
+        })
     }
 
     /// The one mapping from statuses to codes. `None` for a success.
@@ -74,6 +88,10 @@ impl Fault {
             408 | 425 | 500.. => Code::Unavailable,
             _ => Code::BadResponse,
         })
+    }
+
+    pub fn recode(self, code: Code) -> Self {
+        Self { code, ..self }
     }
 
     pub fn advise(self, advice: &'static str) -> Self {

@@ -12,6 +12,7 @@ pub mod allowlist;
 pub mod charset;
 mod client;
 mod failure;
+pub mod listing;
 mod options;
 mod pace;
 mod policy;

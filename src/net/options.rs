@@ -39,6 +39,7 @@ pub struct Service {
     pub(super) base_url: Option<Url>,
     pub(super) user_agent: Option<HeaderValue>,
     pub(super) api_key: Option<String>,
+    pub(super) retries: bool,
 }
 
 impl Service {
@@ -59,6 +60,16 @@ impl Service {
             base_url: service.base_url.map(base_url).transpose()?,
             user_agent: service.user_agent.map(user_agent).transpose()?,
             api_key,
+            retries: true,
         })
+    }
+
+    /// For a caller that has another service to turn to, which is quicker than waiting.
+    pub fn without_retries(self) -> Self {
+        Self { retries: false, ..self }
+    }
+
+    pub fn has_base_url(&self) -> bool {
+        self.base_url.is_some()
     }
 }

@@ -28,11 +28,9 @@ pub async fn retrying<T, Attempt: Future<Output = Result<T>>>(
                 Some(pauses.next()?.max(Duration::from_millis(error.retry_after_ms.unwrap_or(0))))
             });
             let left = call.deadline().saturating_duration_since(Instant::now());
-            match wait {
-                Some(wait) if wait < left => drop(outcome),
-                _ => return outcome,
-            }
-            tokio::time::sleep(wait.unwrap_or_default()).await;
+            let Some(wait) = wait.filter(|&wait| wait < left) else { return outcome };
+            drop(outcome);
+            tokio::time::sleep(wait).await;
         }
     };
     tokio::select! {

@@ -37,7 +37,7 @@ pub struct Api {
     /// Where the key is looked for, in order, when no `apiKey` is given.
     pub key_variables: &'static [&'static str],
     pub needs_key: bool,
-    /// Finds the failure in a reply. It falls back on [`Fault::of_status`] itself.
+    /// Finds the failure in a reply. It falls back on [`Fault::of_reply`] itself.
     pub fault: fn(&Reply) -> Option<Fault>,
 }
 
@@ -60,7 +60,7 @@ impl Api {
             auth: Auth::None,
             key_variables: &[],
             needs_key: false,
-            fault: Fault::of_status,
+            fault: Fault::of_reply,
         }
     }
 
@@ -149,7 +149,8 @@ impl<'a> Session<'a> {
     /// Sends `request`, with retries if it is repeatable, and fails on any fault in the reply.
     pub async fn send(&self, request: Request) -> Result<Reply> {
         let request = self.signed(request);
-        retrying(self.call, request.is_repeatable, || self.attempt(request.clone()), |_| None).await
+        let may_retry = request.is_repeatable && self.service.retries;
+        retrying(self.call, may_retry, || self.attempt(request.clone()), |_| None).await
     }
 
     /// As [`Self::send`], for a reply in JSON.

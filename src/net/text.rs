@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
+use serde::Deserialize;
+use url::Url;
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"</?([A-Za-z][A-Za-z0-9:-]*)(?:[ \t\r\n][^<>]*)?/?>").expect("the pattern is valid")
@@ -11,6 +13,34 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 /// What services highlight and format with.
 const INLINE: &[&str] = &["a", "b", "em", "i", "mark", "span", "strong", "sub", "sup", "u"];
 const BREAKING: &[&str] = &["br", "div", "h1", "h2", "h3", "hr", "li", "p", "td", "th", "tr"];
+
+/// A string in a reply, which may be absent or null.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub struct Field(pub Option<String>);
+
+impl Field {
+    /// As [`plain`], and empty if absent.
+    pub fn plain(&self) -> String {
+        plain(self.0.as_deref().unwrap_or_default())
+    }
+
+    /// As [`from_html`], and empty if absent.
+    pub fn html(&self) -> String {
+        from_html(self.0.as_deref().unwrap_or_default())
+    }
+
+    /// As [`plain`], unless that leaves nothing.
+    pub fn filled(&self) -> Option<String> {
+        Some(self.plain()).filter(|text| !text.is_empty())
+    }
+
+    /// The field as it stands, if it is an absolute http(s) URL.
+    pub fn link(&self) -> Option<String> {
+        let is_web = |url: Url| matches!(url.scheme(), "http" | "https");
+        self.0.clone().filter(|link| Url::parse(link).is_ok_and(is_web))
+    }
+}
 
 /// The text of a field that is HTML.
 pub fn from_html(html: &str) -> String {

@@ -1,0 +1,113 @@
+//! What the tools that search a service share: the query, and results within the output budget.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::tool::budget::{item_size, text_size};
+use crate::tool::{Budget, Call, Code, Result};
+
+/// The query without surrounding space. A blank one would cost a request and find nothing.
+pub fn query(text: &str) -> Result<&str> {
+    Some(text.trim())
+        .filter(|text| !text.is_empty())
+        .ok_or_else(|| Code::InvalidInput.error("`query` is blank. Give words to search for."))
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SearchOrder {
+    #[default]
+    Relevance,
+    Date,
+}
+
+// The input field that continues a cut result.
+#[derive(Deserialize, JsonSchema)]
+pub struct Resume {
+    /// Only to continue a cut result: the value of its `next.offset`.
+    #[serde(default)]
+    offset: usize,
+}
+
+// The result's fields that tell what is missing from it.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Remainder {
+    /// Present, and true, when something was left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+    /// The input fields that repeat the search and give the results that did not fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<NextResults>,
+    /// Why something was left out, when `next` cannot bring it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct NextResults {
+    /// How many results to pass over.
+    offset: usize,
+}
+
+impl Remainder {
+    /// Records a loss, if there is one.
+    pub fn noting(self, note: Option<String>) -> Self {
+        match note {
+            Some(_) => Self { truncated: Some(true), note, ..self },
+            None => self,
+        }
+    }
+}
+
+impl Resume {
+    /// Keeps the items from the offset on that fit in the budget. If the first alone is too large,
+    /// it loses the end of its `prose`, so that every page makes progress.
+    pub fn fit<T: Serialize, Prose: Shorten>(
+        &self,
+        items: &mut Vec<T>,
+        call: &Call,
+        prose: impl Fn(&mut T) -> &mut Prose,
+    ) -> Remainder {
+        items.drain(..self.offset.min(items.len()));
+        let mut budget = call.budget();
+        let mut note = None;
+        if let Some(first) = items.first_mut()
+            && let Some(excess @ 1..) = item_size(first).checked_sub(budget.left())
+        {
+            prose(first).shorten(excess);
+            note = Some("One result alone is over the output limit.".to_owned());
+        }
+        let found = items.len();
+        let is_cut = budget.retain(items);
+        let passed = items.len().max(1);
+        let next = (passed < found).then(|| NextResults { offset: self.offset + passed });
+        Remainder { truncated: is_cut.then_some(true), next, note: None }.noting(note)
+    }
+}
+
+pub trait Shorten {
+    /// Drops at least `excess` bytes of JSON from the end, or everything.
+    fn shorten(&mut self, excess: usize);
+}
+
+impl Shorten for String {
+    fn shorten(&mut self, excess: usize) {
+        let kept = Budget::new(text_size(self).saturating_sub(excess)).take_text(self).len();
+        self.truncate(kept);
+    }
+}
+
+impl Shorten for Vec<String> {
+    fn shorten(&mut self, mut excess: usize) {
+        while excess > 0
+            && let Some(mut last) = self.pop()
+        {
+            let size = text_size(&last);
+            if self.is_empty() && size > excess {
+                last.shorten(excess);
+                return self.push(last);
+            }
+            excess = excess.saturating_sub(size + "\"\"".len());
+        }
+    }
+}
