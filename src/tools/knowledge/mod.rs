@@ -1,5 +1,9 @@
-//! The knowledge tools.
+//! Searching reference works.
+
+mod pubmed;
+mod wikipedia;
 
 use crate::tool::Definition;
 
-pub static TOOLS: &[Definition] = &[];
+pub static TOOLS: &[Definition] =
+    &[Definition::of::<wikipedia::WikipediaSearch>(), Definition::of::<pubmed::PubMedSearch>()];

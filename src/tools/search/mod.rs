@@ -1,5 +1,21 @@
-//! The search tools.
+//! Searching the web and Hacker News.
+
+mod brightdata;
+mod ddg;
+mod exa;
+mod firecrawl;
+mod google;
+mod hackernews;
+mod pages;
+mod web;
 
 use crate::tool::Definition;
 
-pub static TOOLS: &[Definition] = &[];
+pub static TOOLS: &[Definition] = &[
+    Definition::of::<ddg::DdgSearch>(),
+    Definition::of::<web::WebSearch>(),
+    Definition::of::<hackernews::HackerNewsSearch>(),
+    Definition::of::<exa::ExaSearch>(),
+    Definition::of::<firecrawl::FirecrawlSearch>(),
+    Definition::of::<brightdata::BrightDataSearch>(),
+];

@@ -1,5 +1,100 @@
-//! The weather tools.
+//! `weather`: the same report, in the same units, from any of three providers.
 
-use crate::tool::Definition;
+mod open_meteo;
+mod openweather;
+mod place;
+mod report;
+mod weatherapi;
 
-pub static TOOLS: &[Definition] = &[];
+use place::Location;
+use report::WeatherUnits;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::net::{KeyedServiceOptions, Service};
+use crate::tool::{Call, Code, Definition, Effect, Result, Tool};
+
+pub static TOOLS: &[Definition] = &[Definition::of::<Weather>()];
+
+pub struct Weather {
+    provider: Option<WeatherProvider>,
+    service: Service,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Options {
+    /// Default: `openweather` if there is a key for it, else `open-meteo`, which needs none but is
+    /// for non-commercial use only.
+    provider: Option<WeatherProvider>,
+    #[serde(flatten)]
+    service: KeyedServiceOptions,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum WeatherProvider {
+    #[serde(rename = "open-meteo")]
+    OpenMeteo,
+    OpenWeather,
+    WeatherApi,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    /// A place's name, with its region or country after a comma if that helps, such as "Portland,
+    /// Maine". Or latitude and longitude, such as "48.85,2.35".
+    #[schemars(length(min = 1, max = 200))]
+    location: String,
+    /// "metric" is °C and km/h, "imperial" is °F and mph. Default: "metric".
+    #[serde(default)]
+    units: WeatherUnits,
+}
+
+impl Tool for Weather {
+    const NAME: &str = "weather";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] = &[
+        Code::NotFound,
+        Code::MissingKey,
+        Code::Unauthorized,
+        Code::RateLimited,
+        Code::Blocked,
+        Code::Unavailable,
+        Code::BadResponse,
+        Code::TooLarge,
+    ];
+    const READS_ENV: bool = true;
+    type Options = Options;
+    type Input = Input;
+    type Output = report::Report;
+
+    fn new(Options { provider, service }: Options) -> Result<Self> {
+        Ok(Self { provider, service: Service::new(service)? })
+    }
+
+    fn description(&self) -> String {
+        "Get the current weather and the forecast for the next days at a place. Many places share \
+         a name, so check that `location` in the result is the one that you meant."
+            .into()
+    }
+
+    async fn run(&self, Input { location, units }: Input, call: &Call) -> Result<report::Report> {
+        let location = Location::parse(&location)?;
+        let service = &self.service;
+        let report = match self.provider {
+            Some(WeatherProvider::OpenMeteo) => {
+                open_meteo::report(service, &location, units, call).await
+            }
+            Some(WeatherProvider::WeatherApi) => {
+                weatherapi::report(service, &location, units, call).await
+            }
+            chosen => match openweather::report(service, &location, units, call).await {
+                Err(error) if error.code == Code::MissingKey && chosen.is_none() => {
+                    open_meteo::report(service, &location, units, call).await
+                }
+                outcome => outcome,
+            },
+        };
+        Ok(report?.within(call.budget()))
+    }
+}

@@ -1,0 +1,85 @@
+//! The result that every provider gives.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::tool::Budget;
+
+/// Providers give fewer if that is all they have.
+pub const DAYS: usize = 7;
+/// The condition when a provider names none.
+pub const UNKNOWN: &str = "unknown";
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum WeatherUnits {
+    #[default]
+    Metric,
+    Imperial,
+}
+
+impl WeatherUnits {
+    pub fn pick<T>(self, metric: T, imperial: T) -> T {
+        match self {
+            Self::Metric => metric,
+            Self::Imperial => imperial,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The place that was chosen.
+    pub location: String,
+    /// Now, in °C or °F.
+    pub temperature: f64,
+    /// Now, in words such as "light rain".
+    pub condition: String,
+    /// Relative, in percent. Absent only if the provider leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub humidity: Option<f64>,
+    /// In km/h or mph. Absent only if the provider leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wind_speed: Option<f64>,
+    /// Of every figure in the report.
+    pub units: WeatherUnits,
+    /// Up to seven days, from today.
+    pub forecast: Vec<WeatherDay>,
+    /// Present, and true, when the report was cut to fit the output limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub truncated: Option<bool>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct WeatherDay {
+    /// At the place, as YYYY-MM-DD.
+    pub date: String,
+    /// In °C or °F.
+    pub high: f64,
+    /// In °C or °F.
+    pub low: f64,
+    /// In words.
+    pub condition: String,
+    /// Present, and true, when the figures cover only a part of the day.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partial: Option<bool>,
+}
+
+impl Report {
+    pub fn within(mut self, mut budget: Budget) -> Self {
+        let mut is_cut = false;
+        for text in [&mut self.location, &mut self.condition] {
+            let kept = budget.take_text(text).len();
+            is_cut |= kept < text.len();
+            text.truncate(kept);
+        }
+        is_cut |= budget.retain(&mut self.forecast);
+        Self { truncated: is_cut.then_some(true), ..self }
+    }
+}
+
+/// A converted figure, with no more digits than the original had.
+pub fn to_tenths(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
+}
