@@ -397,6 +397,408 @@ export interface FileListEntry {
 	/** Whether it is a folder. */
 	isDirectory: boolean;
 }
+export interface DdgSearchOptions {
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface DdgSearchInput {
+	/** What to search for, in at most 499 characters. Quotes match a phrase, and site:example.com keeps to one site. */
+	query: string;
+	/** The most results to return, up to 50. Default: 5. */
+	maxResults?: number | undefined;
+	/** The country and language to favour, such as "us-en", "uk-en" or "de-de". Default: none. */
+	region?: string | undefined;
+	/** Only pages from the last day, week, month or year. Default: any time. */
+	timeRange?: SearchTimeRange | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export type SearchTimeRange = "day" | "week" | "month" | "year";
+export interface DdgSearchResult {
+	/** Best first, without advertisements. */
+	results: WebSearchHit[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface WebSearchHit {
+	/** The page's title. */
+	title: string;
+	/** The page's own address. */
+	url: string;
+	/** A passage of the page. It can be empty. */
+	snippet: string;
+}
+export interface NextResults {
+	/** How many results to pass over. */
+	offset: number;
+}
+export interface WebSearchOptions {
+	/** `google` and `bing` take a SerpApi key, and `searxng` needs `baseUrl`. Default: `duckduckgo`. */
+	provider?: WebSearchProvider | undefined;
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+	/** Further providers, tried in order when one is blocked or down. Each has its own `apiKey` and `baseUrl`. */
+	fallback?: readonly WebSearchSettings[] | undefined;
+}
+export type WebSearchProvider = "duckduckgo" | "google" | "bing" | "brave" | "tavily" | "searxng";
+export interface WebSearchSettings {
+	/** `google` and `bing` take a SerpApi key, and `searxng` needs `baseUrl`. Default: `duckduckgo`. */
+	provider?: WebSearchProvider | undefined;
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface WebSearchInput {
+	/** What to search for, in at most 499 characters. Quotes match a phrase, and site:example.com keeps to one site. */
+	query: string;
+	/** The most results to return, up to 50. Default: 5. */
+	maxResults?: number | undefined;
+	/** The country and language to favour, such as "us-en", "uk-en" or "de-de". Default: none. */
+	region?: string | undefined;
+	/** Only pages from the last day, week, month or year. Default: any time. */
+	timeRange?: SearchTimeRange | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export interface WebSearchResult {
+	/** The provider that answered. */
+	provider: WebSearchProvider;
+	/** Best first, without advertisements. */
+	results: WebSearchHit[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface HackernewsSearchOptions {
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface HackernewsSearchInput {
+	/** Words to search for, in at most 500 characters. Quotes match a phrase, and -word excludes one. An empty query with sort "date" gives the newest stories. */
+	query: string;
+	/** The most stories to return, up to 100. Default: 10. */
+	limit?: number | undefined;
+	/** "date" puts the newest first. Default: "relevance". */
+	sort?: SearchOrder | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export type SearchOrder = "relevance" | "date";
+export interface HackernewsSearchResult {
+	/** In the order asked for. */
+	stories: HackerNewsStory[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface HackerNewsStory {
+	/** As submitted. */
+	title: string;
+	/** The linked page, or the discussion for a story that links nowhere. */
+	url: string;
+	/** Its score. */
+	points: number;
+	/** The submitter's user name. */
+	author: string;
+	/** When it was submitted, as ISO 8601 in UTC. */
+	time: string;
+	/** How many comments it has. */
+	comments: number;
+}
+export interface ExaWebSearchOptions {
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface ExaWebSearchInput {
+	/** A description of the pages that you want, in at most 2,000 characters. */
+	query: string;
+	/** The most results to return, up to 100. Default: 10. */
+	limit?: number | undefined;
+	/** How to search. The deep types are more thorough, slower and dearer. Default: "auto". */
+	type?: ExaSearchType | undefined;
+	/** Only this kind of page. "company" and "people" cannot be used with excludeDomains. Default: any. */
+	category?: ExaCategory | undefined;
+	/** Only results from these domains, such as "arxiv.org". Default: any. */
+	includeDomains?: readonly string[] | undefined;
+	/** No results from these domains. Default: none. */
+	excludeDomains?: readonly string[] | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export type ExaSearchType = "auto" | "fast" | "instant" | "neural" | "keyword" | "deep-lite" | "deep" | "deep-reasoning";
+export type ExaCategory = "company" | "people" | "news" | "publication" | "research paper" | "personal site" | "financial report";
+export interface ExaWebSearchResult {
+	/** Best first. */
+	results: ExaHit[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface ExaHit {
+	/** The page's title. It can be empty. */
+	title: string;
+	/** The page's address. */
+	url: string;
+	/** As ISO 8601, if Exa knows it. */
+	publishedDate?: string;
+	/** If Exa knows it. */
+	author?: string;
+	/** How well the page matches. Only some types of search give one. */
+	score?: number;
+	/** The passages that match the query. */
+	highlights: string[];
+}
+export interface FirecrawlSearchOptions {
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface FirecrawlSearchInput {
+	/** What to search for, in at most 500 characters. */
+	query: string;
+	/** The most results to return from each source, up to 100. Default: 10. */
+	limit?: number | undefined;
+	/** Where to search. Default: ["web"]. */
+	sources?: readonly FirecrawlSource[] | undefined;
+	/** Only results from these domains, such as "example.com". Default: any. */
+	includeDomains?: readonly string[] | undefined;
+	/** No results from these domains. Default: none. */
+	excludeDomains?: readonly string[] | undefined;
+	/** The place to search from, such as "Germany" or "Austin,Texas,United States". Default: none. */
+	location?: string | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export type FirecrawlSource = "web" | "news" | "images";
+export interface FirecrawlSearchResult {
+	/** Web pages, then news, then images, each best first. */
+	results: FirecrawlHit[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface FirecrawlHit {
+	/** Where it was found. */
+	source: FirecrawlSource;
+	/** The page's address. For an image, that of the page that shows it. */
+	url: string;
+	/** The page's title. */
+	title: string;
+	/** A passage of the page. Empty for an image. */
+	description: string;
+	/** For news, in words such as "6 days ago". */
+	date?: string;
+	/** For news and images, the picture's address. */
+	imageUrl?: string;
+}
+export interface BrightdataSearchOptions {
+	/** The name of the account's SERP zone. Default: `SEARCH_BRIGHTDATA_SERP_ZONE`. */
+	zone?: string | undefined;
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface BrightdataSearchInput {
+	/** What to search Google for, in at most 2,000 characters. Google's operators work. */
+	query: string;
+	/** The most results to return, up to 50. Default: 10. */
+	limit?: number | undefined;
+	/** The country to search from, as two letters such as "us". Default: none. */
+	country?: string | undefined;
+	/** The language of the results, as a code such as "en" or "pt-br". Default: none. */
+	language?: string | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export interface BrightdataSearchResult {
+	/** In Google's order. */
+	results: BrightDataHit[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface BrightDataHit {
+	/** The page's title. */
+	title: string;
+	/** The page's own address. */
+	url: string;
+	/** A passage of the page. It can be empty. */
+	description: string;
+	/** Its place among the organic results, from 1. */
+	rank: number;
+}
+export interface WeatherOptions {
+	/** Default: `openweather` if there is a key for it, else `open-meteo`, which needs none but is for non-commercial use only. */
+	provider?: WeatherProvider | undefined;
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export type WeatherProvider = "open-meteo" | "openweather" | "weatherapi";
+export interface WeatherInput {
+	/** A place's name, with its region or country after a comma if that helps, such as "Portland, Maine". Or latitude and longitude, such as "48.85,2.35". */
+	location: string;
+	/** "metric" is °C and km/h, "imperial" is °F and mph. Default: "metric". */
+	units?: WeatherUnits | undefined;
+}
+export type WeatherUnits = "metric" | "imperial";
+export interface WeatherResult {
+	/** The place that was chosen. */
+	location: string;
+	/** Now, in °C or °F. */
+	temperature: number;
+	/** Now, in words such as "light rain". */
+	condition: string;
+	/** Relative, in percent. Absent only if the provider leaves it out. */
+	humidity?: number;
+	/** In km/h or mph. Absent only if the provider leaves it out. */
+	windSpeed?: number;
+	/** Of every figure in the report. */
+	units: WeatherUnits;
+	/** Up to seven days, from today. */
+	forecast: WeatherDay[];
+	/** Present, and true, when the report was cut to fit the output limit. */
+	truncated?: boolean;
+}
+export interface WeatherDay {
+	/** At the place, as YYYY-MM-DD. */
+	date: string;
+	/** In °C or °F. */
+	high: number;
+	/** In °C or °F. */
+	low: number;
+	/** In words. */
+	condition: string;
+	/** Present, and true, when the figures cover only a part of the day. */
+	partial?: boolean;
+}
+export interface WikipediaSearchOptions {
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface WikipediaSearchInput {
+	/** Words to search for, in the edition's language and at most 300 characters. */
+	query: string;
+	/** The most articles to return, up to 100. Default: 10. */
+	limit?: number | undefined;
+	/** The code of the edition, such as "fr", "ja" or "simple". Default: "en". */
+	language?: string | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export interface WikipediaSearchResult {
+	/** Best first. */
+	results: WikipediaArticle[];
+	/** Another spelling to try, when nothing was found. */
+	suggestion?: string;
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface WikipediaArticle {
+	/** The article's title. */
+	title: string;
+	/** The passage that matches. It can be empty. */
+	snippet: string;
+	/** The length of the whole article. */
+	wordCount: number;
+	/** The article's address. */
+	url: string;
+}
+export interface PubmedSearchOptions {
+	/** An address that NCBI can write to before it blocks a client. Default: none. */
+	email?: string | undefined;
+	/** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+	apiKey?: string | undefined;
+	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+	baseUrl?: string | undefined;
+	/** The `User-Agent` header. Default: this package's name and version. */
+	userAgent?: string | undefined;
+}
+export interface PubmedSearchInput {
+	/** A PubMed query of at most 2,000 characters. AND, OR, NOT and field tags such as [Title], [Author] and [MeSH Terms] work. */
+	query: string;
+	/** The most articles to return, up to 100. Default: 10. */
+	limit?: number | undefined;
+	/** "date" puts the most recently published first. Default: "relevance". */
+	sort?: SearchOrder | undefined;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export interface PubmedSearchResult {
+	/** In the order asked for. */
+	results: PubMedArticle[];
+	/** Present, and true, when something was left out. */
+	truncated?: boolean;
+	/** The input fields that repeat the search and give the results that did not fit. */
+	next?: NextResults;
+	/** Why something was left out, when `next` cannot bring it. */
+	note?: string;
+}
+export interface PubMedArticle {
+	/** PubMed's id for it. */
+	pmid: string;
+	/** In square brackets if it is a translation. */
+	title: string;
+	/** People and groups, in the article's order. */
+	authors: string[];
+	/** The journal's name, or the book's. */
+	journal: string;
+	/** As the journal gives it, such as "1975 Apr". */
+	publicationDate: string;
+	/** If it has one. */
+	doi?: string;
+	/** Its page at PubMed. */
+	url: string;
+}
 /** The options of a tool that has none of its own. */
 export interface ScratchpadOptions {
 }
@@ -498,6 +900,51 @@ export interface Registry {
 		options: FileListOptions;
 		input: FileListInput;
 		result: FileListResult;
+	};
+	ddg_search: {
+		options: DdgSearchOptions;
+		input: DdgSearchInput;
+		result: DdgSearchResult;
+	};
+	web_search: {
+		options: WebSearchOptions;
+		input: WebSearchInput;
+		result: WebSearchResult;
+	};
+	hackernews_search: {
+		options: HackernewsSearchOptions;
+		input: HackernewsSearchInput;
+		result: HackernewsSearchResult;
+	};
+	exa_web_search: {
+		options: ExaWebSearchOptions;
+		input: ExaWebSearchInput;
+		result: ExaWebSearchResult;
+	};
+	firecrawl_search: {
+		options: FirecrawlSearchOptions;
+		input: FirecrawlSearchInput;
+		result: FirecrawlSearchResult;
+	};
+	brightdata_search: {
+		options: BrightdataSearchOptions;
+		input: BrightdataSearchInput;
+		result: BrightdataSearchResult;
+	};
+	weather: {
+		options: WeatherOptions;
+		input: WeatherInput;
+		result: WeatherResult;
+	};
+	wikipedia_search: {
+		options: WikipediaSearchOptions;
+		input: WikipediaSearchInput;
+		result: WikipediaSearchResult;
+	};
+	pubmed_search: {
+		options: PubmedSearchOptions;
+		input: PubmedSearchInput;
+		result: PubmedSearchResult;
 	};
 	scratchpad: {
 		options: ScratchpadOptions;
@@ -645,6 +1092,24 @@ export declare const createSearchTextTool: ToolFactory<SearchTextInput, SearchTe
 export declare const scratchpad: ReadyTool<ScratchpadInput, ScratchpadResult, ScratchpadOptions>;
 /** Words a feature as a user story with acceptance criteria. It calls no model. */
 export declare const userStoryFormatter: ReadyTool<UserStoryFormatterInput, UserStoryFormatterResult, UserStoryFormatterOptions>;
+/** Searches the web with DuckDuckGo. It needs no key, but DuckDuckGo may block servers. */
+export declare const ddgSearch: ReadyTool<DdgSearchInput, DdgSearchResult, DdgSearchOptions>;
+/** Searches the web with one of six providers, and turns to others when that one fails. */
+export declare const webSearch: ReadyTool<WebSearchInput, WebSearchResult, WebSearchOptions>;
+/** Searches the stories of Hacker News. */
+export declare const hackernewsSearch: ReadyTool<HackernewsSearchInput, HackernewsSearchResult, HackernewsSearchOptions>;
+/** Searches the web by meaning with Exa, and gives the passages that match. */
+export declare const exaSearch: ReadyTool<ExaWebSearchInput, ExaWebSearchResult, ExaWebSearchOptions>;
+/** Searches the web, news and images with Firecrawl. */
+export declare const firecrawlSearch: ReadyTool<FirecrawlSearchInput, FirecrawlSearchResult, FirecrawlSearchOptions>;
+/** Gives Google's organic results, through Bright Data. */
+export declare const brightDataSearch: ReadyTool<BrightdataSearchInput, BrightdataSearchResult, BrightdataSearchOptions>;
+/** Searches Wikipedia in any language. */
+export declare const wikipediaSearch: ReadyTool<WikipediaSearchInput, WikipediaSearchResult, WikipediaSearchOptions>;
+/** Searches PubMed, keeping to NCBI's request limit across concurrent calls. */
+export declare const pubmedSearch: ReadyTool<PubmedSearchInput, PubmedSearchResult, PubmedSearchOptions>;
+/** The current weather and a daily forecast. The keyless default is for non-commercial use. */
+export declare const weather: ReadyTool<WeatherInput, WeatherResult, WeatherOptions>;
 type Eventually<T> = T | Promise<T>;
 /** Where `cached` and `rateLimited` keep their state. Keys are SHA-256 digests in hex. */
 export interface Store {
