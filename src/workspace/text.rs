@@ -139,7 +139,7 @@ pub fn line_break(text: &[u8]) -> u8 {
 
 pub fn not_text(shown: &str) -> ToolError {
     Code::NotText.error(format!(
-        "{shown} is binary, not text. Read it with encoding \"base64\" or \"hex\" if you need its \
+        "{shown} holds NUL bytes, so it is binary, not text. Read it with encoding \"base64\" or \"hex\" if you need its \
          bytes, or with \"utf-16le\" if it is UTF-16 without a byte order mark."
     ))
 }
