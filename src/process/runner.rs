@@ -1,0 +1,130 @@
+//! Runs a command on a model's behalf: without secrets, in the sandbox, with bounded output.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::output::{Capture, Excerpt};
+use super::sandbox::{Confinement, Sandbox, SandboxOption};
+use super::secrets::{Mask, Secrets};
+use super::{Exit, Launch, Variables};
+use crate::tool::{Call, Code, Result};
+use crate::workspace::{Root, Workspace, WorkspaceOptions};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RunnerOptions {
+    #[serde(flatten)]
+    workspace: WorkspaceOptions,
+    /// Variables to add to a command's environment. Those of the host are inherited, except for
+    /// the ones that look secret.
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    /// Confines commands. An object tightens or widens the sandbox, `false` turns it off, and
+    /// `'auto'` runs unconfined where the system has none. Default: true.
+    sandbox: Option<SandboxOption>,
+}
+
+pub struct Runner {
+    workspace: Workspace,
+    env: BTreeMap<String, String>,
+    sandbox: Option<Sandbox>,
+}
+
+pub struct Outcome {
+    pub exit: Exit,
+    pub stdout: Excerpt,
+    pub stderr: Excerpt,
+    pub sandboxed: bool,
+    /// Every secret that is known after the run, if there was any output to look for them in.
+    mask: Mask,
+}
+
+impl Runner {
+    pub fn new(options: RunnerOptions) -> Result<Arc<Self>> {
+        let RunnerOptions { workspace, env, sandbox } = options;
+        for (name, value) in &env {
+            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+                let problem =
+                    "cannot be a variable: the name is empty or holds `=`, or there is a NUL";
+                return Err(Code::InvalidConfig.error(format!("`env.{name}` {problem}.")));
+            }
+        }
+        let sandbox = Sandbox::new(sandbox)?;
+        Ok(Arc::new(Self { workspace: Workspace::new(workspace)?, env, sandbox }))
+    }
+
+    /// What the sandbox permits, as a sentence for the model.
+    pub fn limits(&self) -> Option<String> {
+        self.sandbox.as_ref().map(Sandbox::limits)
+    }
+
+    /// A hint, if `output` of a sandboxed command reads like the sandbox's doing.
+    pub fn explain_denial(&self, output: &str) -> Option<String> {
+        self.sandbox.as_ref()?.explain(output)
+    }
+
+    /// Runs what `plan` makes of the root and the environment. `plan` may block. The command may
+    /// also write in `scratch`.
+    pub async fn run(
+        self: &Arc<Self>,
+        call: &Call,
+        scratch: Option<PathBuf>,
+        plan: impl FnOnce(&Root, Variables) -> Result<Launch> + Send + 'static,
+    ) -> Result<Outcome> {
+        let runner = Arc::clone(self);
+        let has_report = scratch.is_some();
+        let start = move |call: &Call| {
+            let root = runner.workspace.open()?;
+            let mut env = Variables::inherited(&call.env);
+            let confinement = match &runner.sandbox {
+                Some(sandbox) => sandbox.prepare(root.real(), scratch, &call.env, &mut env)?,
+                None => None,
+            };
+            runner.env.iter().for_each(|(name, value)| env.set(name, value));
+            let mut launch = plan(&root, env)?;
+            launch.env.set("PWD", &launch.cwd);
+            if let Some(confinement) = &confinement {
+                confinement.apply(&mut launch)?;
+            }
+            // Read now as well as afterwards, because the command may move or rewrite the files.
+            let mut secrets = Secrets::default();
+            let folders = launch.cwd.ancestors().take_while(|path| path.starts_with(root.real()));
+            folders.for_each(|folder| drop(secrets.read_folder(folder)));
+            Ok((launch.start()?, confinement, secrets, root.real().to_owned()))
+        };
+        let (running, confinement, mut secrets, root) = call.blocking(start).await?;
+
+        let limit = call.budget().left();
+        let (mut stdout, mut stderr) = (Capture::new(limit), Capture::new(limit));
+        let exit = running.finish(call, &mut stdout, &mut stderr).await;
+
+        let sandboxed = confinement.is_some();
+        let is_silent = !has_report && stdout.is_empty() && stderr.is_empty();
+        let litter = confinement.and_then(Confinement::release);
+        if is_silent && litter.is_none() {
+            let (stdout, stderr, mask) = Default::default();
+            return Ok(Outcome { exit: exit?, stdout, stderr, sandboxed, mask });
+        }
+        let (runner, host) = (Arc::clone(self), Arc::clone(&call.env));
+        let conclude = move |_: &Call| {
+            drop(litter);
+            secrets.add_variables(host.0.iter().chain(&runner.env));
+            secrets.read_tree(&root);
+            let mask = secrets.into_mask()?;
+            let (stdout, stderr) = (stdout.finish(&mask), stderr.finish(&mask));
+            Ok(Outcome { exit: exit?, stdout, stderr, sandboxed, mask })
+        };
+        // Under a call of its own, because this one may be past its deadline.
+        Call::default().blocking(conclude).await
+    }
+}
+
+impl Outcome {
+    /// Cleans text that the command wrote to its scratch folder, as its output was cleaned.
+    pub fn clean(&self, text: &str, limit: usize) -> Excerpt {
+        Capture::of(text, limit).finish(&self.mask)
+    }
+}

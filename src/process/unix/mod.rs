@@ -1,0 +1,187 @@
+//! A command as a session of its own: one process group, with no terminal to prompt on.
+//!
+//! Children are awaited without `SIGCHLD`, whose handler belongs to the host.
+
+#[cfg(target_os = "linux")]
+mod vfork;
+mod watchdog;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use rustix::io::{Errno, retry_on_intr};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
+use tokio::net::unix::pipe::{Receiver, Sender};
+#[cfg(target_os = "linux")]
+use vfork::start;
+
+use super::Launch;
+use super::output::Sink;
+
+pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// How long programs get to remove their lock files after `SIGTERM`.
+const GRACE: Duration = Duration::from_millis(500);
+/// How long killed programs get to vanish.
+const SETTLE: Duration = Duration::from_millis(500);
+/// The most that a pipe can be made to hold, by default.
+const MAX_PIPE_BYTES: u64 = 1 << 20;
+
+pub struct Pipes {
+    pub stdin: Option<Sender>,
+    pub stdout: Receiver,
+    pub stderr: Receiver,
+}
+
+pub struct Group {
+    leader: Pid,
+    status: Option<ExitStatus>,
+    /// From then on its number may be another group's, so it is never signalled again.
+    is_gone: bool,
+}
+
+pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
+    let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
+    let feed = (!launch.stdin.is_empty()).then_some(stdin.1);
+    let pipes = Pipes {
+        stdin: feed.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
+        stdout: Receiver::from_owned_fd(stdout.0.into())?,
+        stderr: Receiver::from_owned_fd(stderr.0.into())?,
+    };
+    watchdog::ensure();
+    let leader = start(launch, [stdin.0.into(), stdout.1.into(), stderr.1.into()])?;
+    watchdog::watch(leader);
+    Ok((Group { leader, status: None, is_gone: false }, pipes))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start(launch: &Launch, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<Pid> {
+    use std::os::unix::process::CommandExt;
+
+    let mut command = std::process::Command::new(&launch.program);
+    command.arg0(&launch.name).args(&launch.args).current_dir(&launch.cwd);
+    command.env_clear().envs(launch.env.iter()).stdin(stdin).stdout(stdout).stderr(stderr);
+    // SAFETY: `setsid` is async-signal-safe, and the closure allocates nothing.
+    unsafe { command.pre_exec(|| Ok(process::setsid().map(drop)?)) };
+    Ok(Pid::from_child(&command.spawn()?))
+}
+
+impl Group {
+    /// Leaves the leader unreaped, which keeps the group's number from being reused.
+    pub async fn leader_exited(&mut self) {
+        let leader = self.leader;
+        #[cfg(target_os = "linux")]
+        if let Ok(handle) = process::pidfd_open(leader, process::PidfdFlags::empty())
+            // SAFETY: an owned descriptor stays open, and the same, for as long as it is held.
+            && let Ok(handle) = unsafe { tokio::io::unix::AsyncFd::register(handle) }
+            && handle.readable().await.is_ok()
+        {
+            return;
+        }
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        let wait = move || retry_on_intr(|| process::waitid(WaitId::Pid(leader), options)).is_ok();
+        let _ = tokio::task::spawn_blocking(wait).await;
+    }
+
+    pub async fn ask_to_end(&mut self) {
+        self.signal(Signal::TERM);
+        self.await_gone(GRACE).await;
+    }
+
+    /// Kills what is left of the group, and gives the leader's status.
+    pub async fn end(&mut self) -> Option<ExitStatus> {
+        self.signal(Signal::KILL);
+        self.await_gone(SETTLE).await;
+        self.status
+    }
+
+    fn signal(&self, signal: Signal) {
+        if !self.is_gone {
+            let _ = process::kill_process_group(self.leader, signal);
+        }
+    }
+
+    async fn await_gone(&mut self, patience: Duration) {
+        let deadline = Instant::now() + patience;
+        while !self.is_gone {
+            // The whole group, because a host that is process 1 of a container inherits orphans.
+            while let Ok(Some((pid, status))) = process::waitpgid(self.leader, WaitOptions::NOHANG)
+            {
+                if pid == self.leader {
+                    self.status = Some(ExitStatus::from_raw(status.as_raw()));
+                }
+            }
+            self.is_gone = process::test_kill_process_group(self.leader) == Err(Errno::SRCH);
+            if self.is_gone || Instant::now() >= deadline || self.has_only_zombies() {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    }
+
+    /// Dead orphans stay in the group until init reaps them, which in a container can be never.
+    fn has_only_zombies(&self) -> bool {
+        let Ok(entries) = std::fs::read_dir("/proc") else { return false };
+        let pids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        // SAFETY: it takes and gives plain numbers.
+        let is_member = |pid: &i32| unsafe { libc::getpgid(*pid) } == self.leader.as_raw_pid();
+        let is_dead = |pid| {
+            let status = std::fs::read_to_string(format!("/proc/{pid}/status"));
+            status.is_ok_and(|status| status.contains("\nState:\tZ"))
+        };
+        self.status.is_some() && pids.filter(is_member).all(is_dead)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.signal(Signal::KILL);
+        let leader = self.leader;
+        watchdog::forget(leader);
+        if !self.is_gone {
+            // A process with much memory, or stuck on a disk, takes a while to die.
+            let reap = move || {
+                while retry_on_intr(|| process::waitpgid(leader, WaitOptions::empty())).is_ok() {}
+            };
+            let _ = std::thread::Builder::new().spawn(reap);
+        }
+    }
+}
+
+/// Takes what the pipe holds now, without waiting for its other end to close.
+pub async fn drain(pipe: Receiver, sink: &mut impl Sink) {
+    // Past tokio, which may not have heard yet that there is something to read.
+    let Ok(pipe): io::Result<OwnedFd> = pipe.into_nonblocking_fd() else { return };
+    let mut rest = Vec::new();
+    let _ = File::from(pipe).take(MAX_PIPE_BYTES).read_to_end(&mut rest);
+    sink.push(&rest);
+}
+
+pub fn signal_name(status: ExitStatus) -> Option<String> {
+    let name = match status.signal()? {
+        libc::SIGABRT => "ABRT",
+        libc::SIGALRM => "ALRM",
+        libc::SIGBUS => "BUS",
+        libc::SIGFPE => "FPE",
+        libc::SIGHUP => "HUP",
+        libc::SIGILL => "ILL",
+        libc::SIGINT => "INT",
+        libc::SIGKILL => "KILL",
+        libc::SIGPIPE => "PIPE",
+        libc::SIGQUIT => "QUIT",
+        libc::SIGSEGV => "SEGV",
+        libc::SIGSYS => "SYS",
+        libc::SIGTERM => "TERM",
+        libc::SIGTRAP => "TRAP",
+        libc::SIGUSR1 => "USR1",
+        libc::SIGUSR2 => "USR2",
+        libc::SIGXCPU => "XCPU",
+        libc::SIGXFSZ => "XFSZ",
+        number => return Some(format!("SIG{number}")),
+    };
+    Some(format!("SIG{name}"))
+}
