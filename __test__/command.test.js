@@ -1,0 +1,247 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { Worker } from 'node:worker_threads';
+import { createSubprocessTool } from 'toolbox-native';
+import { failsWith, scratch } from './support/index.js';
+import { isRunning, stateOf, until, withEnv } from './support/process.js';
+
+const PACKAGE = new URL('../index.js', import.meta.url).href;
+
+function setUp(files, options) {
+  const root = scratch(files);
+  const tool = createSubprocessTool({ cwd: root, sandbox: 'auto', ...options });
+  const run = (command, rest, call) => tool.execute({ command, ...rest }, call);
+  return { root, tool, run };
+}
+
+/** Starts two sleepers, and writes their ids and the shell's to a file. */
+const SLEEPERS = 'sleep 40 & a=$!; sleep 41 & echo $a $! $$ > ids; mv ids pids; wait';
+
+async function sleepersIn(root) {
+  await until(() => existsSync(join(root, 'pids')));
+  return readFileSync(join(root, 'pids'), 'utf8').trim().split(' ');
+}
+
+test('a shell line gives its exit code and both streams', async () => {
+  const { tool, run } = setUp({}, { sandbox: false });
+  const { durationMs, ...result } = await run('echo out; echo err >&2; exit 3');
+  assert.deepEqual(result, {
+    exitCode: 3,
+    stdout: 'out\n',
+    stderr: 'err\n',
+    timedOut: false,
+    truncated: false,
+    sandboxed: false,
+  });
+  assert.ok(Number.isInteger(durationMs));
+  assert.equal(tool.name, 'run_command');
+  assert.match(tool.description, /(Linux|macOS).*\/bin\/sh/);
+});
+
+test('args reach the program as text', async () => {
+  const args = ['%s|', '$HOME', 'a b', '; echo x', '*', '', 'é😀'];
+  const { stdout } = await setUp({ file: '' }).run('printf', { args });
+  assert.equal(stdout, '$HOME|a b|; echo x|*||é😀|');
+});
+
+test('npx is found, also where it is npx.cmd', async () => {
+  assert.match((await setUp().run('npx', { args: ['--version'] })).stdout, /^\d+\./);
+});
+
+test('the option shell picks the interpreter', async () => {
+  const { tool, run } = setUp({}, { shell: 'bash' });
+  assert.equal((await run('echo {1..3}')).stdout, '1 2 3\n');
+  assert.match(tool.description, /line for bash/);
+});
+
+test('stdin is empty by default, and may be large or unread', async () => {
+  const { run } = setUp();
+  const stdin = 'line\n'.repeat(400_000);
+  assert.equal((await run('wc -l')).stdout.trim(), '0');
+  assert.equal((await run('wc -l', { stdin })).stdout.trim(), '400000');
+  assert.equal((await run('cat', { stdin })).truncated, true);
+  assert.equal((await run('true', { stdin })).exitCode, 0);
+});
+
+test('cwd is a folder inside the root', async () => {
+  const { root, run } = setUp({ 'sub/run.sh': '#!/bin/sh\npwd', '.git/': '' });
+  chmodSync(join(root, 'sub/run.sh'), 0o755);
+  assert.equal((await run('./run.sh', { args: [], cwd: 'sub' })).stdout, `${root}/sub\n`);
+  await failsWith('outside_root', run('pwd', { cwd: '..' }));
+  await failsWith('protected_path', run('pwd', { cwd: '.git' }));
+  await failsWith('not_found', run('pwd', { cwd: 'sup' }), /Did you mean sub/);
+  await failsWith('invalid_input', run('pwd', { cwd: 'sub/run.sh' }), /not a folder/);
+});
+
+test('what cannot be started is an error that says why', async () => {
+  const { root, run } = setUp({ plain: 'text', orphan: '#!/no/such/shell\n' });
+  chmodSync(join(root, 'orphan'), 0o755);
+  await failsWith('not_found', run('no-such-program', { args: [] }), /no-such-program was not/);
+  await failsWith('not_found', run('ls -l', { args: [] }), /Leave `args` out/);
+  await failsWith('not_found', run('./orphan', { args: [] }), /interpreter/);
+  await failsWith('permission_denied', run('./plain', { args: [] }), /not an executable/);
+  await failsWith('invalid_input', run('echo \0'), /NUL/);
+  await failsWith('invalid_input', run(''), /`command`/);
+  await failsWith('too_large', run(`echo ${'x'.repeat(8 << 20)}`), /`stdin`/);
+  assert.equal((await run('no-such-program')).exitCode, 127);
+});
+
+test('bad options throw at creation', async () => {
+  for (const options of [
+    { sandbox: 'yes' },
+    { sandbox: { netwrok: false } },
+    { sandbox: { writable: [''] } },
+    { env: { A: 1 } },
+    { env: { 'A=B': 'c' } },
+    { cwd: undefined },
+  ]) {
+    await failsWith('invalid_config', () => createSubprocessTool(options));
+  }
+});
+
+test('a signal is reported by name, and the host’s ignored ones are not inherited', async () => {
+  const { run } = setUp();
+  const killed = await run('kill -KILL $$');
+  assert.deepEqual([killed.exitCode, killed.signal], [null, 'SIGKILL']);
+  const piped = await run('yes | head -1');
+  assert.deepEqual([piped.stdout, piped.stderr], ['y\n', '']);
+});
+
+test('a timeout ends the group and keeps the output so far', async () => {
+  const { run } = setUp();
+  const result = await run('sleep 40 & echo $! $$; exec sleep 41', { timeoutMs: 1000 });
+  assert.deepEqual([result.timedOut, result.signal], [true, 'SIGTERM']);
+  assert.deepEqual(result.stdout.trim().split(' ').map(isRunning), [false, false]);
+});
+
+test('a command gets to clean up, and is killed if it will not end', async () => {
+  const { run } = setUp({}, { timeoutMs: 1000 });
+  const [polite, stubborn] = await Promise.all([
+    run('trap "echo cleaned; exit 0" TERM; sleep 40 & wait'),
+    run('trap "" TERM; sleep 40', { timeoutMs: 600_000 }),
+  ]);
+  assert.deepEqual([polite.timedOut, polite.stdout], [true, 'cleaned\n']);
+  assert.deepEqual([stubborn.timedOut, stubborn.signal], [true, 'SIGKILL']);
+});
+
+test('an abort ends the group before it rejects', async () => {
+  const { root, run } = setUp();
+  const controller = new AbortController();
+  const call = run(SLEEPERS, {}, { abortSignal: controller.signal });
+  const pids = await sleepersIn(root);
+  controller.abort(new Error('enough'));
+  await assert.rejects(call, /enough/);
+  assert.deepEqual(pids.filter(isRunning), []);
+  assert.equal(stateOf(pids[2]), '');
+});
+
+test('the command’s end takes its background processes along', async () => {
+  const { stdout, timedOut } = await setUp().run('sleep 40 & echo $!');
+  assert.deepEqual([timedOut, isRunning(stdout.trim())], [false, false]);
+});
+
+test('a descendant that leaves the group does not delay the result', async () => {
+  const script = `const child = require('child_process')
+    .spawn('sleep', ['40'], { detached: true, stdio: 'inherit' });
+    child.unref(); console.log(child.pid);`;
+  const { stdout, exitCode } = await setUp().run('node', { args: ['-e', script] });
+  assert.deepEqual([exitCode, isRunning(stdout.trim())], [0, true]);
+  process.kill(Number(stdout));
+});
+
+test('many commands at once keep their own output, and leave no zombies', async () => {
+  const { run } = setUp();
+  const calls = Array.from({ length: 100 }, (_, index) => run(`echo ${index} $$`));
+  const lines = (await Promise.all(calls)).map(({ stdout }) => stdout.trim().split(' '));
+  assert.deepEqual(
+    lines.map(([index]) => Number(index)),
+    lines.map((_, index) => index),
+  );
+  assert.equal(stateOf(lines.map(([, pid]) => pid).join(',')), '');
+});
+
+function hostScript(root) {
+  return `import(${JSON.stringify(PACKAGE)}).then(async ({ createSubprocessTool }) => {
+    const tool = createSubprocessTool({ cwd: ${JSON.stringify(root)}, sandbox: 'auto' });
+    const long = tool.execute({ command: ${JSON.stringify(`sleep 0.2; ${SLEEPERS}`)} });
+    await Promise.all([long, tool.execute({ command: 'true' })]);
+  })`;
+}
+
+for (const signal of ['SIGKILL', 'SIGINT']) {
+  test(`the host’s death by ${signal} ends the group`, async () => {
+    const root = scratch();
+    const host = spawn(process.execPath, ['-e', hostScript(root)], { stdio: 'inherit' });
+    const pids = await sleepersIn(root);
+    assert.deepEqual(pids.filter(isRunning), pids);
+    host.kill(signal);
+    await once(host, 'exit');
+    await until(() => !pids.some(isRunning));
+  });
+}
+
+test('a terminated worker’s command ends', async () => {
+  const root = scratch();
+  const worker = new Worker(hostScript(root), { eval: true });
+  const pids = await sleepersIn(root);
+  await worker.terminate();
+  await until(() => !pids.some(isRunning));
+});
+
+test('colour codes go, and all other text stays', async () => {
+  const { stdout } = await setUp().run(String.raw`printf '\033[35mdone\033[0m\ta\r\n\377'`);
+  assert.equal(stdout, 'done\ta\r\n\ufffd');
+});
+
+test('long output keeps its head and tail, and the streams share the budget', async () => {
+  const { run } = setUp({}, { maxOutputBytes: 1000 });
+  const size = (text) => Buffer.byteLength(JSON.stringify(text)) - 2;
+  const one = await run('seq 300000; echo oops >&2');
+  assert.match(one.stdout, /^1\n2\n[\s\S]*\[… \d+ bytes left out …\][\s\S]*\n300000\n$/);
+  assert.deepEqual([one.truncated, one.stderr], [true, 'oops\n']);
+  const both = await run('seq 300000; seq 300000 >&2');
+  for (const { stdout, stderr } of [one, both]) {
+    assert.ok(size(stdout) + size(stderr) <= 1000 && size(stdout) + size(stderr) > 950);
+  }
+  assert.equal((await run('printf %01000d 0')).truncated, false);
+});
+
+test('secret variables are not inherited, and env adds its own', async () => {
+  const host = { DEMO_API_KEY: 'canary-value', DB: 'pg://u:canary@h/d', PLAIN: 'visible' };
+  const { run } = setUp({}, { env: { GIVEN_TOKEN: 'given-value', MODE: 'test' } });
+  const { stdout } = await withEnv(host, () =>
+    run('env; test $GIVEN_TOKEN = given-value && echo intact'),
+  );
+  assert.doesNotMatch(stdout, /DEMO_API_KEY|^DB=|canary|given-value/m);
+  for (const line of ['PATH=', 'PLAIN=visible', 'MODE=test', 'GIVEN_TOKEN=[masked]', 'intact']) {
+    assert.ok(stdout.includes(line), line);
+  }
+});
+
+test('secrets of the host and of .env files are masked', async () => {
+  const { run } = setUp({
+    '.env': 'PORT=3000\nAPI_KEY="root-canary"\n',
+    'apps/web/.env.local': 'DATABASE_URL=postgres://app:deep-canary@db/app\n',
+    '.env.example': 'API_KEY=your-key\n',
+    leak: 'host-canary\n',
+  });
+  const { stdout, stderr } = await withEnv({ GH_TOKEN: 'host-canary' }, () =>
+    run('mv .env moved; cat moved apps/web/.env.local .env.example; cat leak >&2'),
+  );
+  assert.equal(stdout, 'PORT=3000\nAPI_KEY="[masked]"\nDATABASE_URL=[masked]\nAPI_KEY=your-key\n');
+  assert.equal(stderr, '[masked]\n');
+});
+
+test('a secret is masked across writes, colour codes and the cut', async () => {
+  const files = { '.env': 'API_KEY=QQQWWWZZZ' };
+  const split = String.raw`printf QQQ; sleep 0.05; printf '\033[1mWWW\033[0mZZZ'`;
+  assert.equal((await setUp(files).run(split)).stdout, '[masked]');
+  for (let maxOutputBytes = 100; maxOutputBytes < 120; maxOutputBytes++) {
+    const { stdout } = await setUp(files, { maxOutputBytes }).run('yes QQQWWWZZZ | head -9000');
+    assert.match(stdout, /^\[masked\][^QWZ]*$/);
+  }
+});

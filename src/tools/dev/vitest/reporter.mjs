@@ -1,0 +1,72 @@
+// Runs inside the project's vitest, and writes the outcome beside itself as report.json.
+// Vitest's own JSON report lacks unhandled errors, and the expected and actual values.
+
+import { writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
+
+/** Values up to this size are shown whole. For larger ones, vitest's diff says more. */
+const MAX_VALUE_CHARS = 300;
+const MAX_MESSAGE_CHARS = 20_000;
+const FRAME = /^ +at (?:.*? \()?((?:\/|[A-Z]:).*):(\d+):\d+\)?$/gm;
+
+export default class Reporter {
+  onInit(vitest) {
+    this.vitest = vitest;
+  }
+
+  onTestRunEnd(_modules, unhandled) {
+    const report = { passed: 0, failed: 0, skipped: 0, failures: [] };
+    const files = this.vitest.state.getFiles();
+    for (const file of files.toSorted((a, b) => (a.filepath < b.filepath ? -1 : 1))) {
+      visit(file, file.filepath, [], report);
+    }
+    for (const error of unhandled) {
+      report.failures.push(failure(error?.VITEST_TEST_PATH, '(unhandled error)', [error]));
+    }
+    writeFileSync(process.env.TOOLBOX_VITEST_REPORT, JSON.stringify(report));
+  }
+}
+
+function visit(task, file, names, report) {
+  const { state, errors = [] } = task.result ?? {};
+  if (!task.tasks) report[{ pass: 'passed', fail: 'failed' }[state] ?? 'skipped']++;
+  // A file or a suite has errors of its own when it fails to load, or a hook fails.
+  if (state === 'fail' && (!task.tasks || errors.length > 0)) {
+    report.failures.push(failure(file, names.join(' > ') || '(file)', errors));
+  }
+  for (const child of task.tasks ?? []) visit(child, file, [...names, child.name], report);
+}
+
+function failure(file, name, errors) {
+  // A test that is retried has the same error several times.
+  const message = [...new Set(errors.map((error) => describe(error, file)))].join('\n\n');
+  return {
+    path: file ? shown(file) : '',
+    name: name.toWellFormed(),
+    message: message.slice(0, MAX_MESSAGE_CHARS).toWellFormed(),
+    line: errors.flatMap(frames).find((frame) => frame.file === file)?.line,
+  };
+}
+
+function describe(error, file) {
+  if (typeof error?.message !== 'string') return JSON.stringify(error) ?? 'undefined';
+  const lines = [`${error.name ?? 'Error'}: ${error.message}`];
+  const { expected, actual, diff, cause } = error;
+  if (diff && `${expected}${actual}`.length > MAX_VALUE_CHARS) lines.push(diff);
+  else if (diff) lines.push(`Expected: ${expected}`, `Actual: ${actual}`);
+  const [origin] = frames(error);
+  if (origin && origin.file !== file) lines.push(`At ${shown(origin.file)}:${origin.line}`);
+  if (cause) lines.push(`Caused by ${describe(cause, file)}`);
+  return lines.join('\n');
+}
+
+/** Vitest parses the stacks of tests' errors, but not those of unhandled ones. */
+function frames(error) {
+  const parse = ([, file, line]) => ({ file: file.replaceAll('\\', '/'), line: Number(line) });
+  const all = error?.stacks ?? [...String(error?.stack).matchAll(FRAME)].map(parse);
+  return all.filter((frame) => !frame.file.includes('/node_modules/'));
+}
+
+function shown(file) {
+  return relative(process.cwd(), file).replaceAll('\\', '/');
+}
