@@ -1,1 +1,92 @@
-export {};
+import type { Registry, RunCommandOptions } from '../generated.js';
+import { checkOptions, type Rule } from '../options.js';
+import { createTool } from '../tool.js';
+import type { Tool } from '../types.js';
+import {
+  createToolkit,
+  type Prefixed,
+  type PromptedToolkit,
+  type ToolkitOptions,
+  type ToolMaker,
+} from './toolkit.js';
+
+type ReadingName = 'read_file' | 'list_files' | 'search_text' | 'git_diff';
+type CodingName =
+  ReadingName | 'write_file' | 'edit_file' | 'delete_file' | 'run_command' | 'run_vitest';
+type ToolsNamed<Name extends CodingName> = {
+  [N in Name]: Tool<Registry[N]['input'], Registry[N]['result']>;
+};
+
+/** The tools of `codingToolkit`. Where `readOnly` may be true, only the four that read are sure. */
+export type CodingTools<ReadOnly extends boolean = false> = ToolsNamed<
+  true extends ReadOnly ? ReadingName : CodingName
+>;
+
+export interface CodingToolkitOptions<
+  Prefix extends string = string,
+  ReadOnly extends boolean = boolean,
+> extends RunCommandOptions,
+    ToolkitOptions<CodingName, Prefix> {
+  /** Leaves only `read_file`, `list_files`, `search_text` and `git_diff`. Default: false. */
+  readOnly?: ReadOnly | undefined;
+}
+
+const OWN_OPTIONS: Readonly<Record<string, Rule>> = {
+  readOnly: ['a boolean', (value) => typeof value === 'boolean'],
+};
+
+const READING: readonly CodingName[] = ['read_file', 'list_files', 'search_text', 'git_diff'];
+
+/** What a coding agent needs: files, search, commands, tests and the diff, all inside one root. */
+export function codingToolkit<Prefix extends string = '', ReadOnly extends boolean = false>(
+  options: CodingToolkitOptions<Prefix, ReadOnly> = {},
+): PromptedToolkit<Prefixed<CodingTools<ReadOnly>, Prefix>> {
+  const { env, sandbox, shell, ...shared } = checkOptions(options, OWN_OPTIONS);
+  const { readOnly = false } = options;
+  const extraOptions: Record<CodingName, object> = {
+    read_file: {},
+    write_file: {},
+    edit_file: {},
+    delete_file: {},
+    list_files: {},
+    search_text: {},
+    run_command: { env, sandbox, shell },
+    git_diff: {},
+    run_vitest: { env, sandbox },
+  };
+  const tools: Record<string, ToolMaker> = {};
+  for (const name of readOnly ? READING : (Object.keys(extraOptions) as CodingName[])) {
+    tools[name] = (own) => createTool(name, { ...own, ...extraOptions[name] });
+  }
+  const description = readOnly
+    ? 'Read and search the files of a project, and see its changes.'
+    : 'Read, search and edit the files of a project, run commands and tests, and see the changes.';
+  const prompt = (prefix: string): string =>
+    [...reading(prefix), ...(readOnly ? [READ_ONLY] : changing(prefix)), ...ALWAYS].join('\n');
+  return createToolkit({ name: 'coding', description, tools, prompt }, shared);
+}
+
+function reading(prefix: string): string[] {
+  return [
+    'You are working in a software project. Paths are relative to its root.',
+    `- Find code with ${prefix}search_text, and files by name with ${prefix}list_files. Then read what matters with ${prefix}read_file, giving offset and limit for a long file. Make calls that do not depend on each other in the same step.`,
+    `- ${prefix}git_diff shows what is not yet committed, or the changes in a range of commits.`,
+  ];
+}
+
+function changing(prefix: string): string[] {
+  return [
+    `- Read a file before you change it. Change it with ${prefix}edit_file: copy oldText exactly, with enough lines around it to occur once. Use ${prefix}write_file for a new file or a full rewrite, and ${prefix}delete_file to remove one.`,
+    `- Use ${prefix}run_command for builds, installs and git, not to read, search or edit files. It has no terminal, and neither a cd nor a background process outlasts the call. Check its exitCode.`,
+    `- In a project that uses vitest, test with ${prefix}run_vitest. Run the failing file or test while you work, and all tests at the end.`,
+    `- Before you finish, check with ${prefix}git_diff that you changed only what you meant to.`,
+  ];
+}
+
+const READ_ONLY =
+  '- You cannot change files or run commands. Describe any change that you propose.';
+
+const ALWAYS: readonly string[] = [
+  '- A result with truncated: true is incomplete. Narrow the request, or repeat it with the fields of next added.',
+  '- An error says what to try next. When something is protected or refused, such as .env, do not look for a way round: work without it, or tell the user.',
+];
