@@ -397,6 +397,180 @@ export interface FileListEntry {
 	/** Whether it is a folder. */
 	isDirectory: boolean;
 }
+/** Where a tool works, and what it must leave alone. */
+export interface RunCommandOptions {
+	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
+	root?: string | undefined;
+	/** Another name for `root`. */
+	cwd?: string | undefined;
+	/** Gitignore-style patterns to take out of the protected set. */
+	allow?: readonly string[] | undefined;
+	/** Gitignore-style patterns to add to the protected set. They win over `allow`. */
+	deny?: readonly string[] | undefined;
+	/** `false` permits paths outside the root. Protected names stay protected. Default: true. */
+	confine?: boolean | undefined;
+	/** Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool` factories, otherwise false. */
+	protectDependencies?: boolean | undefined;
+	/** Variables to add to a command's environment. Those of the host are inherited, except for the ones that look secret. */
+	env?: Record<string, string | undefined> | undefined;
+	/** Confines commands. An object tightens or widens the sandbox, `false` turns it off, and `'auto'` runs unconfined where the system has none. Default: true. */
+	sandbox?: SandboxOption | undefined;
+	/** The shell for a command without `args`. Default: `/bin/sh`, or `cmd.exe` on Windows. */
+	shell?: string | undefined;
+}
+/** Whether and how commands are confined. */
+export type SandboxOption = boolean | SandboxMode | SandboxSettings;
+/** `'auto'` confines where the system can, and otherwise runs unconfined. */
+export type SandboxMode = "auto";
+/** Tightens or widens the sandbox. */
+export interface SandboxSettings {
+	/** `false` refuses every network connection, to loopback too. Default: true. */
+	network?: boolean | undefined;
+	/** More folders or files that commands may change. They must exist. A relative path starts at the root, and `~/` at the home folder. */
+	writable?: readonly string[] | undefined;
+	/** `true` lets commands reach any Unix socket, such as Docker's. Default: false. */
+	unixSockets?: boolean | undefined;
+}
+export interface RunCommandInput {
+	/** A shell line, such as "npm test 2>&1 | tail -20". With `args`, only the program's name or path. */
+	command: string;
+	/** The program's arguments, passed as they are, with no shell. Leave it out for a shell line. */
+	args?: readonly string[] | undefined;
+	/** Text for the command's standard input. Default: none. */
+	stdin?: string | undefined;
+	/** The folder to run in, relative to the workspace root. Default: the root. */
+	cwd?: string | undefined;
+	/** Milliseconds until the command is ended. It can only shorten the tool's own limit, which is 120,000 unless the user set another. */
+	timeoutMs?: number | undefined;
+}
+export interface RunCommandResult {
+	/** `null` when a signal ended the command. */
+	exitCode: number | null;
+	/** The signal that ended the command, such as `SIGTERM`. */
+	signal?: string;
+	/** Without colour codes, and with secrets masked. */
+	stdout: string;
+	/** As `stdout`. */
+	stderr: string;
+	/** Whether the command was ended at its time limit. The output is what it had written by then. */
+	timedOut: boolean;
+	/** Whether the middle of the output was left out. */
+	truncated: boolean;
+	/** Whether the command ran in the sandbox. */
+	sandboxed: boolean;
+	/** How long the call took, in milliseconds. */
+	durationMs: number;
+	/** A hint, when the command seems to have run into the sandbox. */
+	note?: string;
+}
+/** Where a tool works, and what it must leave alone. */
+export interface GitDiffOptions {
+	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
+	root?: string | undefined;
+	/** Another name for `root`. */
+	cwd?: string | undefined;
+	/** Gitignore-style patterns to take out of the protected set. */
+	allow?: readonly string[] | undefined;
+	/** Gitignore-style patterns to add to the protected set. They win over `allow`. */
+	deny?: readonly string[] | undefined;
+	/** `false` permits paths outside the root. Protected names stay protected. Default: true. */
+	confine?: boolean | undefined;
+	/** Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool` factories, otherwise false. */
+	protectDependencies?: boolean | undefined;
+}
+export interface GitDiffInput {
+	/** Whether to show only what is staged for the next commit. Default: false, which shows everything that is not committed, new files included. */
+	staged?: boolean | undefined;
+	/** Commits to compare: "HEAD~1..HEAD", "main...HEAD" for the changes since the branch began, or one commit, such as "main", to compare the files as they are now with. Default: "HEAD". */
+	range?: string | undefined;
+	/** A file or folder to limit the diff to, relative to the workspace root. Default: the root. */
+	path?: string | undefined;
+	/** Unchanged lines to show around each change. Default: 3. At most 100,000. */
+	context?: number | undefined;
+	/** Only to continue a cut result: the value of its `next.cursor`. */
+	cursor?: string | undefined;
+}
+export interface GitDiffResult {
+	/** Sorted by path. A long list goes on in the next page. */
+	files: ChangedFile[];
+	/** A unified diff, with paths relative to the root. The pages join into one patch. */
+	diff: string;
+	/** Whether there is more of `files` or `diff`. */
+	truncated: boolean;
+	/** The input fields that give the rest. */
+	next?: NextCursor;
+	/** How many changed files were left out because they are protected. */
+	note?: string;
+}
+export interface ChangedFile {
+	/** Relative to the root, with `/`. */
+	path: string;
+	/** Where a renamed file was. */
+	oldPath?: string;
+	/** What happened to the file. */
+	status: ChangeStatus;
+	/** Lines added. 0 for a binary file. */
+	additions: number;
+	/** Lines removed. 0 for a binary file. */
+	deletions: number;
+}
+/** What happened to a file. */
+export type ChangeStatus = "added" | "modified" | "deleted" | "renamed";
+/** Where a tool works, and what it must leave alone. */
+export interface RunVitestOptions {
+	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
+	root?: string | undefined;
+	/** Another name for `root`. */
+	cwd?: string | undefined;
+	/** Gitignore-style patterns to take out of the protected set. */
+	allow?: readonly string[] | undefined;
+	/** Gitignore-style patterns to add to the protected set. They win over `allow`. */
+	deny?: readonly string[] | undefined;
+	/** `false` permits paths outside the root. Protected names stay protected. Default: true. */
+	confine?: boolean | undefined;
+	/** Also protect `node_modules/`, `.theo/` and lock files. Default: true for the `create…Tool` factories, otherwise false. */
+	protectDependencies?: boolean | undefined;
+	/** Variables to add to a command's environment. Those of the host are inherited, except for the ones that look secret. */
+	env?: Record<string, string | undefined> | undefined;
+	/** Confines commands. An object tightens or widens the sandbox, `false` turns it off, and `'auto'` runs unconfined where the system has none. Default: true. */
+	sandbox?: SandboxOption | undefined;
+}
+export interface RunVitestInput {
+	/** A test file, or a folder of them, relative to the workspace root. Default: all tests. */
+	path?: string | undefined;
+	/** Runs only the tests whose full name holds this text, such as "cart > adds tax". It is not a pattern. Default: all tests. */
+	testName?: string | undefined;
+}
+export interface RunVitestResult {
+	/** False also for a file that fails to load, an unhandled error, or no tests found. */
+	success: boolean;
+	/** The number of tests found. */
+	total: number;
+	/** The number of tests that passed. */
+	passed: number;
+	/** The number of tests that failed. */
+	failed: number;
+	/** The number of tests that did not run, those that `testName` left out included. */
+	skipped: number;
+	/** The failed tests, and the errors outside any test. */
+	failures: TestFailure[];
+	/** Whether failures, or parts of their messages, were left out. */
+	truncated: boolean;
+	/** Whether the tests ran in the sandbox. */
+	sandboxed: boolean;
+	/** A hint, when no test ran or one seems to have run into the sandbox. */
+	note?: string;
+}
+export interface TestFailure {
+	/** The test file, relative to the root. Empty for an error that belongs to no file. */
+	path: string;
+	/** The suites and the test, joined by ` > `, or `(file)`, `(unhandled error)` or `(vitest)`. */
+	name: string;
+	/** The error, with the expected and actual values where it has them. */
+	message: string;
+	/** The line of `path` where it failed, from 1. */
+	line?: number;
+}
 export interface DdgSearchOptions {
 	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
 	baseUrl?: string | undefined;
@@ -901,6 +1075,21 @@ export interface Registry {
 		input: FileListInput;
 		result: FileListResult;
 	};
+	run_command: {
+		options: RunCommandOptions;
+		input: RunCommandInput;
+		result: RunCommandResult;
+	};
+	git_diff: {
+		options: GitDiffOptions;
+		input: GitDiffInput;
+		result: GitDiffResult;
+	};
+	run_vitest: {
+		options: RunVitestOptions;
+		input: RunVitestInput;
+		result: RunVitestResult;
+	};
 	ddg_search: {
 		options: DdgSearchOptions;
 		input: DdgSearchInput;
@@ -1056,6 +1245,22 @@ export interface ToolkitOptions<Name extends string = string, Prefix extends str
 		[N in Name | `${NoInfer<Prefix>}${Name}`]?: NeedsApproval<Unchecked> | undefined;
 	} | undefined;
 }
+type Prefixed<Tools, Prefix extends string> = {
+	[Name in keyof Tools & string as `${Prefix}${Name}`]: Tools[Name];
+};
+type ReadingName = "read_file" | "list_files" | "search_text" | "git_diff";
+type CodingName = ReadingName | "write_file" | "edit_file" | "delete_file" | "run_command" | "run_vitest";
+type ToolsNamed<Name extends CodingName> = {
+	[N in Name]: Tool<Registry[N]["input"], Registry[N]["result"]>;
+};
+/** The tools of `codingToolkit`. Where `readOnly` may be true, only the four that read are sure. */
+export type CodingTools<ReadOnly extends boolean = false> = ToolsNamed<true extends ReadOnly ? ReadingName : CodingName>;
+export interface CodingToolkitOptions<Prefix extends string = string, ReadOnly extends boolean = boolean> extends RunCommandOptions, ToolkitOptions<CodingName, Prefix> {
+	/** Leaves only `read_file`, `list_files`, `search_text` and `git_diff`. Default: false. */
+	readOnly?: ReadOnly | undefined;
+}
+/** What a coding agent needs: files, search, commands, tests and the diff, all inside one root. */
+export declare function codingToolkit<Prefix extends string = "", ReadOnly extends boolean = false>(options?: CodingToolkitOptions<Prefix, ReadOnly>): PromptedToolkit<Prefixed<CodingTools<ReadOnly>, Prefix>>;
 type ToolsOf<Kit> = Kit extends {
 	tools: infer Tools;
 } ? Tools extends readonly (infer Item extends {
@@ -1072,6 +1277,12 @@ type AllTools<Kits extends readonly unknown[]> = Kits extends readonly [
 export declare function combineToolkits<const Kits extends readonly PromptedToolkit[]>(...kits: Kits): PromptedToolkit<{
 	[Name in keyof AllTools<Kits>]: AllTools<Kits>[Name];
 }>;
+/** Runs a shell line or a program in a sandbox, and leaves no process behind. */
+export declare const createSubprocessTool: ToolFactory<RunCommandInput, RunCommandResult, RunCommandOptions>;
+/** Shows uncommitted changes or a range of commits, without protected files. Changes nothing. */
+export declare const createGitDiffTool: ToolFactory<GitDiffInput, GitDiffResult, GitDiffOptions>;
+/** Runs the project's own vitest in a sandbox, and gives each failure as data. */
+export declare const createRunVitestTool: ToolFactory<RunVitestInput, RunVitestResult, RunVitestOptions>;
 /** Reads a text or binary file inside the root, a page at a time. */
 export declare const readFile: ReadyTool<ReadFileInput, ReadFileResult, ReadFileOptions>;
 /** Creates or replaces a file atomically, unless that would destroy what the agent has not seen. */
