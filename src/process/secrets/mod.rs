@@ -16,6 +16,9 @@ use crate::tool::Result;
 
 /// Shorter values, such as `true` or `3000`, would mask ordinary output.
 const MIN_SECRET_BYTES: usize = 6;
+/// So would these, which stand in for secrets in development.
+const PLACEHOLDERS: &[&str] =
+    &["changeme", "default", "development", "example", "password", "postgres", "secret", "testing"];
 /// A longer value is masked in pieces of this size.
 pub const MAX_SECRET_BYTES: usize = 4096;
 
@@ -45,7 +48,8 @@ impl Secrets {
         let lines = value.lines().flat_map(|line| line.split("\\n"));
         for text in lines.chain(recognise::url_password(value)) {
             let text = text.trim().as_bytes();
-            if text.len() >= MIN_SECRET_BYTES {
+            let is_placeholder = PLACEHOLDERS.iter().any(|word| word.as_bytes() == text);
+            if text.len() >= MIN_SECRET_BYTES && !is_placeholder {
                 let last = &text[text.len().saturating_sub(MAX_SECRET_BYTES)..];
                 let pieces = text.chunks_exact(MAX_SECRET_BYTES).chain([last]);
                 self.0.extend(pieces.map(<[u8]>::to_vec));
@@ -119,6 +123,7 @@ mod tests {
         secrets.add_assignments(
             "\u{feff}A_KEY=pa$$word1\r\nPORT=300000\nexport B_TOKEN = 'two words' # note\n\
              not an assignment\nC_SECRET=bare#value # note\n# OLD_KEY=retired\nD_KEY=tiny\n\
+             DB_PASSWORD=postgres\n\
              PEM_KEY=\"line-one\nline-two\\nline-three\"\nDB=postgres://u:hunter22@h/d\n",
         );
         let found: Vec<_> = secrets.0.iter().map(|text| String::from_utf8_lossy(text)).collect();

@@ -238,8 +238,11 @@ fn environment(root: &Path, call: &Call) -> Variables {
             && (root.parent().is_none() || !(is_inside || folder.starts_with(root)))
     };
     let folders = env.get("PATH").map(|path| std::env::split_paths(path).filter(is_outside));
-    if let Some(Ok(path)) = folders.map(std::env::join_paths) {
-        env.set("PATH", path);
+    let path = folders.and_then(|folders| std::env::join_paths(folders).ok());
+    // An empty `PATH` would stand for the current folder.
+    match path.filter(|path| !path.is_empty()) {
+        Some(path) => env.set("PATH", path),
+        None => env.remove(|name| name == "PATH"),
     }
     env
 }
