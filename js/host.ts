@@ -2,7 +2,7 @@
 
 import { ToolError } from './error.js';
 import type { ToolErrorCode } from './generated.js';
-import type { NativeReply } from './native.js';
+import { type NativeHost, native } from './native.js';
 import { hookOptions } from './options.js';
 import type { CallOptions, Unchecked } from './types.js';
 
@@ -28,38 +28,51 @@ export interface Callbacks {
 export class Host {
   /** What a callback threw. The native tool only learns that there is no result. */
   failure: ToolError | undefined;
+  readonly line: NativeHost = new native.NativeHost();
   readonly #callbacks: Callbacks;
   readonly #call: CallOptions | undefined;
   readonly #controller: AbortController = new AbortController();
   #isBusy = false;
-  #hasEnded = false;
+  #isClosed = false;
 
   constructor(callbacks: Callbacks, call: CallOptions | undefined) {
     this.#callbacks = callbacks;
     this.#call = call;
+    void this.#serve();
   }
 
-  /** Never throws, as the addon would have nobody to tell. */
-  readonly answer = async (question: string, reply: NativeReply): Promise<void> => {
-    // A question can still be in the queue when its call ends.
-    if (this.#hasEnded || this.#call?.abortSignal?.aborted) return reply.send();
+  /** Signals only a callback that is still at work: a late cancel could hit the next query. */
+  interrupt(reason: unknown): void {
+    if (this.#isBusy) this.#controller.abort(reason);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    this.line.close();
+  }
+
+  async #serve(): Promise<void> {
+    let answer: string | undefined;
+    while (!this.#isClosed) {
+      const question = await this.line.next(answer);
+      // A question can still be on its way when its call ends.
+      if (question === null || this.#isClosed || this.#call?.abortSignal?.aborted) return;
+      answer = await this.#answer(question);
+    }
+  }
+
+  async #answer(question: string): Promise<string | undefined> {
     this.#isBusy = true;
-    let result: string | undefined;
     try {
       const [name, ...args] = JSON.parse(question);
       const options = { signal: this.#controller.signal, context: hookOptions(this.#call).context };
-      result = JSON.stringify((await this.#callbacks.methods[name]?.(options, ...args)) ?? null);
+      return JSON.stringify((await this.#callbacks.methods[name]?.(options, ...args)) ?? null);
     } catch (thrown) {
       this.failure = this.#explain(thrown);
+      return undefined;
+    } finally {
+      this.#isBusy = false;
     }
-    this.#isBusy = false;
-    reply.send(result);
-  };
-
-  /** Signals only a callback that is still at work: a late cancel could hit the next query. */
-  stop(reason: unknown): void {
-    this.#hasEnded = true;
-    if (this.#isBusy) this.#controller.abort(reason);
   }
 
   #explain(cause: unknown): ToolError {

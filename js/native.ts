@@ -8,9 +8,10 @@ export interface NativeAbort {
   abort(): void;
 }
 
-export interface NativeReply {
-  /** Without a result, the tool's question fails. */
-  send(result?: string): void;
+export interface NativeHost {
+  /** Answers the last question, which fails without an answer. Gives null once closed. */
+  next(answer?: string): Promise<string | null>;
+  close(): void;
 }
 
 export interface NativeTool {
@@ -22,7 +23,7 @@ export interface NativeTool {
     env: string | undefined,
     conversation: ConversationHandle | undefined,
     abort: NativeAbort | undefined,
-    answer: ((question: string, reply: NativeReply) => void) | undefined,
+    host: NativeHost | undefined,
   ): Promise<string>;
 }
 
@@ -42,6 +43,7 @@ export interface NativeFacts {
 
 interface Addon {
   NativeTool: new (name: string, options: string) => NativeTool;
+  NativeHost: new () => NativeHost;
   NativeAbort: new () => NativeAbort;
   newConversation(): ConversationHandle;
 }

@@ -114,15 +114,16 @@ async function execute(
   const host = callbacks && new Host(callbacks, options);
   try {
     // Awaited even after an abort, so that the work has stopped by the time the caller hears.
-    const result = await tool.call(json, env, conversation, handle, host?.answer);
+    const result = await tool.call(json, env, conversation, handle, host?.line);
     signal?.throwIfAborted();
     return JSON.parse(result);
   } catch (thrown) {
     const error = signal?.aborted ? signal.reason : (host?.failure ?? fromNative(thrown));
-    host?.stop(error);
+    host?.interrupt(error);
     throw error;
   } finally {
     release?.();
+    host?.close();
   }
 }
 

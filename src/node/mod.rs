@@ -61,14 +61,14 @@ impl NativeTool {
         variables: Option<String>,
         conversation: Option<&External<Arc<Conversation>>>,
         abort: Option<&NativeAbort>,
-        answer: Option<host::Answer>,
+        host: Option<&host::NativeHost>,
     ) -> napi::Result<Object<'env>> {
         let request = Request {
             input,
             env: variables,
             conversation: conversation.map(|handle| Arc::clone(handle)).unwrap_or_default(),
             abort: abort.map_or_else(|| new_token(env), |abort| Ok(abort.0.clone()))?,
-            host: answer.map(host::connect),
+            host: host.map(host::NativeHost::connect),
         };
         let (deferred, promise) = env.create_deferred()?;
         Arc::clone(&self.0).start(request, |outcome| deferred.resolve(|_| Ok(outcome?)));

@@ -13,7 +13,7 @@ use super::{Call, Code, Result};
 pub type Host = Arc<dyn Fn(String, oneshot::Sender<String>) + Send + Sync>;
 
 impl Call {
-    /// Runs one of the host's callbacks. An abort or the deadline ends the wait.
+    /// Runs one of the host's callbacks, one at a time. An abort or the deadline ends the wait.
     ///
     /// Pass an error on: the host replaces it with what the callback threw.
     pub async fn ask<T: DeserializeOwned>(&self, callback: &str, arguments: &[Value]) -> Result<T> {

@@ -175,14 +175,14 @@ impl<'a> Adapter<'a> {
 
     /// The error for a place where nothing is, with the names near it.
     pub fn missing(&self, place: &AdapterPlace) -> ToolError {
-        let near = self.split(place).and_then(|(name, folder)| {
+        let near: Option<Vec<_>> = self.split(place).and_then(|(name, folder)| {
             let sibling =
                 |name: &str| self.admit([folder, &[name.into()]].concat(), true, name).ok();
             let admit = |name: &std::ffi::OsStr| sibling(&name.to_string_lossy()).is_some();
             let similar = names::similar(self.names_in(folder).ok()?, name.as_ref(), admit);
             similar.iter().map(|name| Some(sibling(&name.to_string_lossy())?.shown)).collect()
         });
-        not_found(&place.shown, &near.unwrap_or_else(Vec::new))
+        not_found(&place.shown, &near.unwrap_or_default())
     }
 
     /// The last name and the folder, unless that is out of bounds.
