@@ -28,12 +28,14 @@ pub fn tidy(text: &str) -> String {
 }
 
 pub fn split(feature: &str) -> Told<'_> {
-    let opening = pattern!(r"^as ((?:an?|the) .+?),? ((?:i|we)\b.*)$").captures(feature);
+    let opening =
+        pattern!(r"^as (.+?),? ((?:i|we)(?:['’]d| (?:want|need|would|can|should|do|don))\b.*)$")
+            .captures(feature);
     let (role, rest) = opening.map_or((None, feature), |found| {
         let [role, rest] = found.extract().1;
         (Some(role), rest)
     });
-    let reason = pattern!(r",? (so that|so (?:i|we)|in order to) ").find(rest);
+    let reason = pattern!(r",? (so that|so (?:i|we|my|our|the|they)|in order to) ").find(rest);
     let (want, benefit) = rest.split_at(reason.map_or(rest.len(), |found| found.start()));
     Told { role, want, benefit: benefit.trim_start_matches([',', ' ']) }
 }
@@ -89,8 +91,8 @@ impl Want {
             return Some(Self::Avoidance(uncapitalise(strip(refusal, text))));
         }
         let wish = pattern!(
-            r"^(?:(?:i|we|(?:the |an? )?users?) ?)?",
-            r"(?:wants?|needs?|wish|(?:would|['’]d) (?:like|love))(?: |$)"
+            r"^(?:(?:i|we|(?:the |an? )?users?) ?(?:wants|needs|['’]d (?:like|love))|",
+            r"(?:(?:i|we|users) )?(?:want|need|wish|would (?:like|love)))(?: |$)"
         );
         // What comes after one of these is a verb, whether or not it is in the list.
         let before_verb = pattern!(
@@ -100,7 +102,12 @@ impl Want {
             r"lets? (?:me|us|(?:the |an? )?users?))(?: |$)"
         );
         let wished = strip(wish, text);
-        let phrase = uncapitalise(strip(before_verb, wished));
+        let unwrapped = strip(before_verb, wished);
+        let mut phrase = uncapitalise(unwrapped);
+        // "Users can reset their password" is now told by one of them.
+        if text[..text.len() - unwrapped.len()].to_lowercase().contains("user") {
+            phrase = phrase.replace(" their ", " my ").replace(" themselves", " myself");
+        }
         if !phrase.contains(char::is_alphanumeric) {
             return None;
         }
@@ -142,9 +149,14 @@ impl Want {
     }
 }
 
-/// The clause that follows "So that".
-pub fn benefit(text: &str) -> String {
-    let clause = strip(pattern!(r"^(?:so that|so|because)(?:,? |$)"), text);
+/// The story's last line. A reason is no aim, so "So that" before it would reverse its meaning.
+pub fn benefit_line(text: &str) -> String {
+    let is_reason = pattern!("^because .").is_match(text);
+    if is_reason { capitalise(text) } else { format!("So that {}", aim(text)) }
+}
+
+fn aim(text: &str) -> String {
+    let clause = strip(pattern!(r"^(?:so that|so)(?:,? |$)"), text);
     let purpose =
         pattern!(r"^(?:(?:in order |as )?to |(?:be(?:ing)? )?able to |can )(?:be able to )?");
     let phrase = uncapitalise(strip(purpose, clause));
@@ -240,14 +252,17 @@ fn is_compound_noun(phrase: &str) -> bool {
     let mut words = phrase.split(' ');
     let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
     let is_label = words::is(first, Class::Modifier) || first.ends_with("ing");
-    is_label && (words::is(second, Class::Widget) || words::is(second, Class::Facility))
+    is_label && (words::is(second, Class::Control) || words::is(second, Class::Facility))
+        || pattern!(r"^(?:\w+ of|support for|access to) ").is_match(phrase)
 }
 
 /// "dashboard" needs an article. "dark mode" and "notifications" do not.
 fn with_article(phrase: &str) -> String {
     let mut noun = phrase.split(' ').take_while(|word| !words::is(word, Class::Link)).peekable();
     let first = noun.peek().copied().unwrap_or_default();
-    let is_counted = noun.last().is_some_and(|head| words::is(head, Class::Widget));
+    let is_counted = noun
+        .last()
+        .is_some_and(|head| words::is(head, Class::Control) || words::is(head, Class::Content));
     if is_counted && !words::is(first, Class::Determiner) {
         format!("{} {phrase}", words::indefinite_article(first))
     } else {

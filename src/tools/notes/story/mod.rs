@@ -73,9 +73,9 @@ impl Tool for UserStoryFormatter {
             Code::InvalidInput.error("`feature` must say what is wanted, such as \"export data\".")
         })?;
         let role = Role::new(given(input.role).as_deref().or(told.role).unwrap_or_default());
-        let benefit = grammar::benefit(given(input.benefit).as_deref().unwrap_or(told.benefit));
-        let story =
-            format!("As {}\nI want {}\nSo that {benefit}", role.introduced(), want.wished());
+        let benefit =
+            grammar::benefit_line(given(input.benefit).as_deref().unwrap_or(told.benefit));
+        let story = format!("As {}\nI want {}\n{benefit}", role.introduced(), want.wished());
 
         let mut criteria = input.acceptance_criteria;
         criteria.retain(|criterion| !criterion.trim().is_empty());

@@ -5,9 +5,11 @@ pub enum Class {
     Verb,
     /// A verb that also describes a noun, as in "search bar".
     Modifier,
-    /// A part of a product that takes an article.
-    Widget,
-    /// A part of a product that takes none.
+    /// A part of a product that takes an article, and that a verb before it describes.
+    Control,
+    /// One that takes an article, and that a verb before it acts on, as in "export report".
+    Content,
+    /// One that takes no article.
     Facility,
     Determiner,
     Pronoun,
@@ -26,19 +28,21 @@ impl Class {
         match self {
             Self::Verb => VERBS,
             Self::Modifier => {
-                "access audit back chat checkout comment contact control download drop edit export \
-                 filter help import like login logout order print progress push reset review save \
-                 search share sort submit support sync undo upload"
+                "access audit back chat checkout comment contact control download drop edit email export \
+                 filter help import like login logout order print progress push report reset review save \
+                 search share sort support sync undo upload"
             }
-            Self::Widget => {
-                "api app badge banner bar box button calendar cart chart checkbox dashboard dialog \
-                 dropdown editor endpoint feature feed field filter form function icon indicator \
-                 link list log map menu modal option overview page panel picker preview report \
-                 screen sidebar summary tab table timeline toggle tool tooltip trail view widget \
-                 window wishlist wizard"
+            Self::Control => {
+                "api app badge banner bar box button checkbox dialog dropdown editor endpoint \
+                 feature field form function icon indicator menu modal option page panel picker \
+                 screen sidebar tab toggle tool tooltip trail widget window wizard"
+            }
+            Self::Content => {
+                "calendar cart chart dashboard feed filter link list log map overview preview \
+                 report summary table timeline view wishlist"
             }
             Self::Facility => {
-                "capability control functionality history integration management mode \
+                "capability control functionality generation history integration management mode \
                  notifications suggestions support tracking"
             }
             Self::Determiner => {
@@ -67,7 +71,7 @@ impl Class {
                 "account advanced anonymous automatic billing business content custom daily dark \
                  data email engineering finance first-time full guest hourly keyboard logged-in \
                  marketing mobile monthly new offline online password payment people premium \
-                 product project real-time registered returning sales security senior shopping \
+                 product project real-time registered returning sales security senior shopping social \
                  single site software staff system team time two-factor weekly"
             }
         }
@@ -82,7 +86,7 @@ const VERBS: &str = "accept access achieve act activate add adjust allow analyse
     connect contact continue control convert copy correct count create crop cut deactivate debug \
     decide decline decrease decrypt define delegate delete deliver deploy detect disable discard \
     disconnect discover discuss dismiss display do download drag draw drop duplicate edit \
-    eliminate embed enable encrypt enrol enroll ensure enter escalate estimate evaluate exclude \
+    eliminate email embed enable encrypt enrol enroll ensure enter escalate estimate evaluate exclude \
     expand explore export extend extract favorite feel fetch fill filter find finish fix flag \
     focus follow forward gain generate get give go grant group grow handle have help hide \
     highlight import improve include increase insert inspect install integrate investigate invite \
@@ -99,17 +103,21 @@ const VERBS: &str = "accept access achieve act activate add adjust allow analyse
     turn understand undo unlock unsubscribe update upgrade upload use validate view visit vote \
     watch withdraw work write zoom";
 
+const NOT_VERBS: &[&str] =
+    &["concise", "enterprise", "expertise", "netlify", "precise", "shopify", "spotify"];
+
 pub fn is(word: &str, class: Class) -> bool {
     class.words().split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 pub fn is_verb(word: &str) -> bool {
-    let stem = word.strip_prefix("re-").or(word.strip_prefix("auto-")).unwrap_or(word);
-    let has_verb_ending = ["ize", "yze", "ify"].iter().any(|ending| word.ends_with(ending));
-    let is_british =
-        word.ends_with("ise") && !["enterprise", "expertise", "precise", "concise"].contains(&word);
-    is(stem, Class::Verb)
-        || word.len() > 5 && (has_verb_ending || is_british) && word.starts_with(char::is_lowercase)
+    let prefixes = ["auto-", "re-", "re", "un"];
+    let mut stems = prefixes.iter().filter_map(|prefix| word.strip_prefix(prefix)).chain([word]);
+    let has_verb_ending = word.len() > 5
+        && ["ize", "yze", "ise", "ify"].iter().any(|ending| word.ends_with(ending))
+        && !word.starts_with(char::is_uppercase)
+        && !NOT_VERBS.contains(&word);
+    has_verb_ending || stems.any(|stem| is(stem, Class::Verb))
 }
 
 pub fn is_adverb(word: &str) -> bool {
@@ -140,7 +148,14 @@ pub fn is_person(noun: &str) -> bool {
 
 /// Whether a word, in lower case, is known not to be a name.
 pub fn is_common(word: &str) -> bool {
-    let classes = [Class::Common, Class::Comparative, Class::Widget, Class::Facility, Class::Link];
+    let classes = [
+        Class::Common,
+        Class::Comparative,
+        Class::Control,
+        Class::Content,
+        Class::Facility,
+        Class::Link,
+    ];
     classes.into_iter().any(|class| is(word, class))
         || is_verb(word)
         || is_adverb(word)
