@@ -40,7 +40,8 @@ export function unwrap(tool: AnyTool): Inner {
   const isNative = nativeExecutes.has(execute);
   const traits = known ?? {
     hasEffects: facts !== undefined && (facts.effect !== 'reads' || facts.holdsState),
-    ignoresContext: isNative,
+    // A user's driver is given the context, and may answer each tenant differently.
+    ignoresContext: isNative && facts?.usesCallbacks !== true,
     shape: isNative ? { kind: 'promise' } : shapeOf(execute),
   };
   const run: Run = async (input, options) => {
