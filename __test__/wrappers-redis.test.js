@@ -11,6 +11,7 @@ import { cached, rateLimited, redisStore, userStoryFormatter } from 'toolbox-nat
 import { failsWith, needs, scratch } from './support/index.js';
 import { spy } from './support/own-tools.js';
 import { CLIENTS, REDIS_PEERS } from './support/redis.js';
+import { assertCompiles } from './support/typecheck.js';
 
 const HOUR = 3_600_000;
 const key = () => 'all';
@@ -28,6 +29,10 @@ test('a store needs a client and a namespace, and the tool of a user needs a key
   const store = redisStore(client, { namespace: 'n' });
   await failsWith('invalid_config', () => cached(spy(), { store }), /needs `key`/);
   assert.equal(cached(userStoryFormatter, { store }).name, 'user_story_formatter');
+});
+
+test("both clients' types fit", { skip: REDIS_PEERS.skip, timeout: 120_000 }, () => {
+  assertCompiles(REDIS_PEERS.folder);
 });
 
 for (const [kind, connect] of Object.entries(CLIENTS)) {

@@ -20,10 +20,10 @@ import {
   userStoryFormatter,
 } from 'toolbox-native';
 import { z } from 'zod';
+import { exactly } from './expect.js';
 
-type Same<A, B> =
-  (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
-declare function same<A, B>(proof: Same<A, B>): void;
+/** A value of a type, to check the type by. */
+declare function of<T>(): T;
 
 const limit = { maxCalls: 1, windowMs: 1 };
 type In = { n: number };
@@ -34,14 +34,14 @@ const execute = async ({ n }: In): Promise<Out> => ({ twice: n * 2 });
 // A built-in tool keeps its types through every wrapper, and is no longer a factory.
 const list = logged(
   guarded(rateLimited(cached(listFiles), limit), {
-    onBeforeCall: (input) => same<typeof input, ListFilesInput>(true),
+    onBeforeCall: (input) => exactly<ListFilesInput>()(input),
   }),
-  { logFn: (_, result) => same<typeof result, ListFilesResult>(true) },
+  { logFn: (_, result) => exactly<ListFilesResult>()(result) },
 );
-same<ReturnType<typeof list.execute>, Promise<ListFilesResult>>(true);
-same<ai5.InferToolInput<typeof list>, ListFilesInput>(true);
-same<ai6.InferToolOutput<typeof list>, ListFilesResult>(true);
-same<ai7.InferToolOutput<typeof list>, ListFilesResult>(true);
+exactly<Promise<ListFilesResult>>()(of<ReturnType<typeof list.execute>>());
+exactly<ListFilesInput>()(of<ai5.InferToolInput<typeof list>>());
+exactly<ListFilesResult>()(of<ai6.InferToolOutput<typeof list>>());
+exactly<ListFilesResult>()(of<ai7.InferToolOutput<typeof list>>());
 await list.execute({});
 // @ts-expect-error
 list({ root: '.' });
@@ -53,44 +53,44 @@ rateLimited(listFiles, { maxCalls: 1 });
 cached(listFiles, { key: (input) => input.query });
 
 const outcome = await neverThrow(list).execute({});
-same<typeof outcome, ListFilesResult | ToolFailure>(true);
+exactly<ListFilesResult | ToolFailure>()(outcome);
 
 // The user's own tools, on each major.
 const own5 = logged(cached(rateLimited(ai5.tool({ inputSchema, execute }), limit)), {
-  logFn: (input, result) => same<[typeof input, typeof result], [In, Out]>(true),
+  logFn: (input, result) => exactly<readonly [In, Out]>()([input, result] as const),
 });
 const safe5 = neverThrow(cached(ai5.tool({ inputSchema: ai5.jsonSchema<In>({}), execute })));
 ({ own5, safe5, list }) satisfies ai5.ToolSet;
-same<ai5.InferToolInput<typeof own5>, In>(true);
-same<ai5.InferToolOutput<typeof own5>, Out>(true);
-same<ai5.InferToolOutput<typeof safe5>, Out | ToolFailure>(true);
+exactly<In>()(of<ai5.InferToolInput<typeof own5>>());
+exactly<Out>()(of<ai5.InferToolOutput<typeof own5>>());
+exactly<Out | ToolFailure>()(of<ai5.InferToolOutput<typeof safe5>>());
 
 const own6 = logged(cached(rateLimited(ai6.tool({ inputSchema, execute }), limit)), {
-  logFn: (input, result) => same<[typeof input, typeof result], [In, Out]>(true),
+  logFn: (input, result) => exactly<readonly [In, Out]>()([input, result] as const),
 });
 const safe6 = cached(neverThrow(ai6.tool({ inputSchema: ai6.jsonSchema<In>({}), execute })));
 ({ own6, safe6, list }) satisfies ai6.ToolSet;
-same<ai6.InferToolInput<typeof own6>, In>(true);
-same<ai6.InferToolOutput<typeof own6>, Out>(true);
-same<ai6.InferToolOutput<typeof safe6>, Out | ToolFailure>(true);
+exactly<In>()(of<ai6.InferToolInput<typeof own6>>());
+exactly<Out>()(of<ai6.InferToolOutput<typeof own6>>());
+exactly<Out | ToolFailure>()(of<ai6.InferToolOutput<typeof safe6>>());
 
 const own7 = logged(cached(rateLimited(ai7.tool({ inputSchema, execute }), limit)), {
-  logFn: (input, result) => same<[typeof input, typeof result], [In, Out]>(true),
+  logFn: (input, result) => exactly<readonly [In, Out]>()([input, result] as const),
 });
 const safe7 = cached(neverThrow(ai7.tool({ inputSchema: ai7.jsonSchema<In>({}), execute })));
 ({ own7, safe7, list }) satisfies ai7.ToolSet;
-same<ai7.InferToolInput<typeof own7>, In>(true);
-same<ai7.InferToolOutput<typeof own7>, Out>(true);
-same<ai7.InferToolOutput<typeof safe7>, Out | ToolFailure>(true);
+exactly<In>()(of<ai7.InferToolInput<typeof own7>>());
+exactly<Out>()(of<ai7.InferToolOutput<typeof own7>>());
+exactly<Out | ToolFailure>()(of<ai7.InferToolOutput<typeof safe7>>());
 
 // The context's type reaches the hooks, and `toolsContext`.
 const contextSchema = z.object({ team: z.string() });
 const team = guarded(ai7.tool({ inputSchema, contextSchema, execute }), {
-  onBeforeCall: (_, { context }) => same<typeof context, { team: string }>(true),
+  onBeforeCall: (_, { context }) => exactly<{ team: string }>()(context),
 });
 const teamList = cached(listFiles({ contextSchema }), {
   key(_, { context }) {
-    same<typeof context, { team: string }>(true);
+    exactly<{ team: string }>()(context);
     return context.team;
   },
 });
@@ -108,9 +108,9 @@ const stream = cached({
     yield n;
   },
 });
-same<ReturnType<typeof stream.execute>, AsyncIterable<number>>(true);
+exactly<AsyncIterable<number>>()(of<ReturnType<typeof stream.execute>>());
 const sync = cached({ execute: ({ n }: In) => n });
-same<ReturnType<typeof sync.execute>, Promise<number>>(true);
+exactly<Promise<number>>()(of<ReturnType<typeof sync.execute>>());
 
 // Whole sets of tools can be wrapped.
 declare const set: ai6.ToolSet;
@@ -118,27 +118,26 @@ Object.fromEntries(
   Object.entries(set).map(([name, tool]) => [name, rateLimited(tool, limit)]),
 ) satisfies ai6.ToolSet;
 export const safely = <T extends AnyTool>(tool: T) => neverThrow(rateLimited(tool, limit));
-same<
-  Awaited<ReturnType<ReturnType<typeof safely<typeof list>>['execute']>>,
-  ListFilesResult | ToolFailure
->(true);
+exactly<ListFilesResult | ToolFailure>()(
+  of<Awaited<ReturnType<ReturnType<typeof safely<typeof list>>['execute']>>>(),
+);
 
 const composed = composeTool({
   tools: [userStoryFormatter, own6, ai7.tool({ inputSchema: z.object({}), execute: () => 'none' })],
   async combine(story, doubled, text) {
-    same<[typeof story, typeof doubled], [UserStoryFormatterResult, Out]>(true);
+    exactly<readonly [UserStoryFormatterResult, Out]>()([story, doubled] as const);
     return text.length;
   },
 });
-same<ai6.InferToolOutput<typeof composed>, number>(true);
+exactly<number>()(of<ai6.InferToolOutput<typeof composed>>());
 await composed.execute({ feature: 'pay', n: 1 });
 // @ts-expect-error
 await composed.execute({ feature: 'pay' });
 
 const about = { name: 'kit', description: '', promptFragment: '' };
 const typed = combineToolkits({ ...about, tools: { list } }, { ...about, tools: { own6 } });
-same<keyof typeof typed.tools, 'list' | 'own6'>(true);
-same<typeof typed.tools.list, typeof list>(true);
+exactly<'list' | 'own6'>()(of<keyof typeof typed.tools>());
+exactly<typeof list>()(typed.tools.list);
 const mine: PromptedToolkit = { ...about, tools: [scratchpad] };
 combineToolkits(typed, mine).tools satisfies ai6.ToolSet;
 combineToolkits(typed, { ...about, tools: [scratchpad] }).tools satisfies ai6.ToolSet;
