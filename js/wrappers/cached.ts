@@ -40,7 +40,9 @@ export function cached<T extends AnyTool>(
 
   function idOf(input: unknown, call: CallOptions | undefined): string {
     if (key) return digest(label, partitionOf(key, input, call), input);
-    return digest(label, ignoresContext ? null : [hookOptions(call).context], input);
+    if (ignoresContext) return digest(label, null, input);
+    // `ai` 7 hands a tool the run's sandbox too, which is as much one user's as the context is.
+    return digest(hookOptions(call).context, Object(call).experimental_sandbox, input);
   }
 
   function start(id: string, input: unknown, options: CallOptions | undefined): Flight {
