@@ -170,6 +170,14 @@ for (const { name, variables, reply, ...settings } of [...SEARCHES, ...FORECASTS
 
   if (name === 'hackernewsSearch') continue;
 
+  test(`${label}: results that all lack their address are a failure`, async () => {
+    const text = reply.body ?? JSON.stringify(reply.json);
+    const body = text
+      .replaceAll(/https:\/\/site/g, 'about:site')
+      .replaceAll(/"(title|authors)"/g, '"error"');
+    await failsWith('bad_response', (await start({ body })).run(input));
+  });
+
   test(`${label}: a blank query costs no request`, async () => {
     const { run, requests } = await start(reply);
     await failsWith('invalid_input', run({ query: ' \n' }), /query/);

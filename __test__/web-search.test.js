@@ -177,7 +177,7 @@ test('SerpApi: opaque links are dropped, and a page of them is a failure', async
   const opaque = ['/goto?url=CAES', 'https://www.google.co.uk/goto?url=CAES'];
   const usable = [`/url?q=${link(1)}`, 'https://www.google.com/maps'];
   assert.deepEqual(urls(await search([...opaque, ...usable])), [link(1), usable[1]]);
-  await failsWith('bad_response', search(opaque), /opaque/);
+  await failsWith('bad_response', search(opaque), /none of its results/);
 });
 
 test('Brave: the request, and pages by number', async () => {

@@ -168,6 +168,20 @@ impl<'a> Session<'a> {
         })
     }
 
+    /// Converts a reply's entries, dropping those that lead nowhere. If that is all of them, the
+    /// service has changed or failed, which must not look like an empty result.
+    pub fn usable<Entry, T>(
+        &self,
+        entries: impl IntoIterator<Item = Entry>,
+        convert: impl Fn(Entry) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let converted: Vec<_> = entries.into_iter().map(convert).collect();
+        if !converted.is_empty() && converted.iter().all(Option::is_none) {
+            return Err(self.error(Fault::new(Code::BadResponse, "none of its results is usable")));
+        }
+        Ok(converted.into_iter().flatten().collect())
+    }
+
     /// Words a fault. Any text from the service must pass through here, which removes the key.
     pub fn error(&self, fault: Fault) -> ToolError {
         self.worded(fault, "")

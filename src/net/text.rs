@@ -1,5 +1,6 @@
 //! Titles and snippets as plain text: no tags, no entities, single spaces.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -10,8 +11,7 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"</?([A-Za-z][A-Za-z0-9:-]*)(?:[ \t\r\n][^<>]*)?/?>").expect("the pattern is valid")
 });
 
-/// What services highlight and format with.
-const INLINE: &[&str] = &["a", "b", "em", "i", "mark", "span", "strong", "sub", "sup", "u"];
+/// Elements that part words.
 const BREAKING: &[&str] = &["br", "div", "h1", "h2", "h3", "hr", "li", "p", "td", "th", "tr"];
 
 /// A string in a reply, which may be absent or null.
@@ -47,13 +47,12 @@ pub fn from_html(html: &str) -> String {
     without_tags(html, |_| true)
 }
 
-/// A field that should be text already, without the formatting that can leak into one. Other
-/// angle brackets are content, as in "Vec<T>" or "The <b> element".
+/// A field that should be text already, without the markup that can leak into one. A tag that is
+/// never closed is content, as in "Vec<T>" or "The <b> element".
 pub fn plain(text: &str) -> String {
-    let lower = text.to_ascii_lowercase();
-    let is_closed = |name: &&&str| lower.contains("</") && lower.contains(&format!("</{name}>"));
-    let paired: Vec<_> = INLINE.iter().chain(&["p"]).filter(is_closed).collect();
-    without_tags(text, |name| name == "br" || paired.contains(&&name))
+    let closing = TAG.captures_iter(text).filter(|tag| tag[0].starts_with("</"));
+    let closed: HashSet<_> = closing.map(|tag| tag[1].to_ascii_lowercase()).collect();
+    without_tags(text, |name| name == "br" || closed.contains(name))
 }
 
 /// `text` on one line, with single spaces.
@@ -86,6 +85,7 @@ mod tests {
     #[test]
     fn text_loses_formatting_and_keeps_content() {
         assert_eq!(plain("<I>E. coli</I> &amp; CO<sub>2</sub><br>x"), "E. coli & CO2 x");
+        assert_eq!(plain("<div class='a'>Use <code>Vec<T></code></div>"), "Use Vec<T>");
         for text in ["Vec<T> or <dialog>", "The <b> element", "a<b and c>d", "AT&T ?a=1&copy=2"] {
             assert_eq!(plain(text), text);
         }

@@ -122,8 +122,8 @@ impl Tool for WikipediaSearch {
         let Answer { query: Matches { search, searchinfo } } = session.json(request).await?;
         let hints = searchinfo.filter(|_| search.is_empty());
         let suggestion = hints.and_then(|hints| hints.suggestion.filled());
-        let articles = search.into_iter().filter_map(|entry| article(entry, &site));
-        let mut results = articles.take(limit).collect();
+        let entries = search.into_iter().take(limit);
+        let mut results = session.usable(entries, |entry| article(entry, &site))?;
         let remainder = input.resume.fit(&mut results, call, |article| &mut article.snippet);
         let suggestion = suggestion.filter(|suggestion| call.budget().admit(suggestion));
         Ok(Output { results, suggestion, remainder })

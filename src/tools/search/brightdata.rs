@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Url;
 
-use super::google::{PAGE_SIZE, with_targets};
+use super::google::{self, PAGE_SIZE};
 use super::pages::{Found, Page, gather};
 use crate::net::listing::{self, Remainder, Resume};
 use crate::net::text::Field;
@@ -148,20 +148,14 @@ impl Input {
         if general.is_none() && organic.is_none() {
             return Err(session.error(Fault::new(Code::BadResponse, "the reply holds no search")));
         }
-        let ranked: Vec<_> = organic.into_iter().flatten().zip(passed + 1..).collect();
-        let next = Position { start: start + PAGE_SIZE, passed: passed + ranked.len() };
-        let hit = |(url, (entry, rank)): (_, (Entry, _))| BrightDataHit {
-            title: entry.title.plain(),
-            url,
-            description: entry.description.plain(),
-            rank,
-        };
-        let items = with_targets(ranked, |(entry, _)| &entry.link, session)?.into_iter().map(hit);
+        let entries = organic.unwrap_or_default();
+        let next = Position { start: start + PAGE_SIZE, passed: passed + entries.len() };
+        let items = session.usable(entries.into_iter().zip(passed + 1..), |(entry, rank)| {
+            let (title, description) = (entry.title.plain(), entry.description.plain());
+            Some(BrightDataHit { title, url: google::target(&entry.link)?, description, rank })
+        })?;
         // Each page is charged for, so a short one is not topped up.
-        Ok(Page {
-            items: items.collect(),
-            next: Some(next).filter(|next| next.start < self.limit()),
-        })
+        Ok(Page { items, next: Some(next).filter(|next| next.start < self.limit()) })
     }
 
     fn google_url(&self, start: usize) -> String {

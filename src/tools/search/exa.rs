@@ -150,7 +150,7 @@ impl Tool for ExaSearch {
         let session = self.0.open(&API, call)?;
         let request = session.post("/search").json(&body).repeatable(true);
         let answer: Answer = session.json(request).await?;
-        let mut results = answer.results.into_iter().filter_map(hit).take(limit).collect();
+        let mut results = session.usable(answer.results.into_iter().take(limit), hit)?;
         let remainder = input.resume.fit(&mut results, call, |hit| &mut hit.highlights);
         Ok(Output { results, remainder })
     }

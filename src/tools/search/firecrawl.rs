@@ -145,8 +145,8 @@ impl Tool for FirecrawlSearch {
         ];
         let mut results = Vec::new();
         for (source, entries) in lists {
-            let hits = entries.into_iter().flatten().filter_map(|entry| hit(source, entry));
-            results.extend(hits.filter(|hit| !is_on(&hit.url, &excluded)).take(limit));
+            let hits = session.usable(entries.into_iter().flatten(), |entry| hit(source, entry))?;
+            results.extend(hits.into_iter().filter(|hit| !is_on(&hit.url, &excluded)).take(limit));
         }
         let remainder = input.resume.fit(&mut results, call, |hit| &mut hit.description);
         Ok(Output { results, remainder })

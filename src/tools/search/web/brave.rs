@@ -69,7 +69,7 @@ pub async fn search(
         let entries = web.and_then(|web| web.results).unwrap_or_default();
         let has_more = query.is_some_and(|query| query["more_results_available"] == true);
         let next = Some(page + 1).filter(|next| has_more && next * MAX_PAGE_SIZE < search.wanted);
-        Ok(Page { items: entries.into_iter().filter_map(hit).collect(), next })
+        Ok(Page { items: session.usable(entries, hit)?, next })
     };
     gather(call, search.wanted, 0, |hit: &WebSearchHit| &hit.url, fetch).await
 }

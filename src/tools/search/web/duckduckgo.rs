@@ -87,9 +87,6 @@ fn read(html: &str, current: usize) -> std::result::Result<Page<WebSearchHit, Fo
         return Err(blocked());
     }
     let parts = page.select("a.result__a, a.result-link, .result__snippet, td.result-snippet");
-    if !parts.exists() && !page.select(".no-results").exists() {
-        return Err(unknown());
-    }
     // In both layouts a snippet follows its link, though not always inside the same element.
     let mut hits: Vec<Option<WebSearchHit>> = Vec::new();
     for part in parts.iter() {
@@ -104,10 +101,14 @@ fn read(html: &str, current: usize) -> std::result::Result<Page<WebSearchHit, Fo
             hit.snippet = text;
         }
     }
+    let items: Vec<_> = hits.into_iter().flatten().collect();
+    if items.is_empty() && !page.select(".no-results").exists() {
+        return Err(unknown());
+    }
     // A later page also has a form that leads back.
     let forms = page.select("form:has(input[name=vqd])").iter().map(|form| hidden_fields(&form));
     let next = forms.into_iter().find(|form| position(form) > current);
-    Ok(Page { items: hits.into_iter().flatten().collect(), next })
+    Ok(Page { items, next })
 }
 
 /// Where a link leads, unless it is an advertisement.

@@ -52,7 +52,7 @@ pub async fn search(
             let (title, snippet) = (entry.title.plain(), entry.content.plain());
             Some(WebSearchHit { title, url: entry.url.link()?, snippet })
         };
-        let items = answer.results.into_iter().filter_map(hit).collect();
+        let items = session.usable(answer.results, hit)?;
         Ok(Page { items, next: Some(page + 1) })
     };
     gather(call, search.wanted, 1, |hit: &WebSearchHit| &hit.url, fetch).await

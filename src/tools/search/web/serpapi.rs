@@ -10,7 +10,7 @@ use super::{Search, WebSearchHit};
 use crate::net::text::Field;
 use crate::net::{Api, Auth, Fault, Reply, Request, Service, Session};
 use crate::tool::{Call, Code, Result};
-use crate::tools::search::google::{PAGE_SIZE, with_targets};
+use crate::tools::search::google::{self, PAGE_SIZE};
 use crate::tools::search::pages::{Found, Page, gather};
 
 const API: Api = Api::new("SerpApi", "https://serpapi.com")
@@ -52,17 +52,14 @@ pub async fn search(
     }
     let fetch = |start: usize| async move {
         let answer: Answer = session.json(request(engine, session, search, start)).await?;
-        let entries = answer.organic_results.unwrap_or_default();
-        let items = with_targets(entries, |entry| &entry.link, session)?.into_iter();
-        let hit = |(url, entry): (_, Entry)| WebSearchHit {
-            title: entry.title.plain(),
-            url,
-            snippet: entry.snippet.plain(),
-        };
+        let items = session.usable(answer.organic_results.into_iter().flatten(), |entry| {
+            let (title, snippet) = (entry.title.plain(), entry.snippet.plain());
+            Some(WebSearchHit { title, url: google::target(&entry.link)?, snippet })
+        })?;
         // Each page is charged for, so a short one is not topped up.
         let has_next = answer.serpapi_pagination["next"].is_string();
         let next = Some(start + PAGE_SIZE).filter(|&next| has_next && next < search.wanted);
-        Ok(Page { items: items.map(hit).collect(), next })
+        Ok(Page { items, next })
     };
     gather(call, search.wanted, 0, |hit: &WebSearchHit| &hit.url, fetch).await
 }

@@ -47,7 +47,7 @@ pub async fn search(
         let (title, snippet) = (entry.title.plain(), entry.content.plain());
         Some(WebSearchHit { title, url: entry.url.link()?, snippet })
     };
-    let items = answer.results.into_iter().filter_map(hit).take(search.wanted).collect();
+    let items = session.usable(answer.results.into_iter().take(search.wanted), hit)?;
     Ok(Found { items, note: None })
 }
 
