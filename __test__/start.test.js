@@ -15,6 +15,15 @@ async function start(args, env = {}) {
     .stdout;
 }
 
+test('with no folder, the scripted model repairs a failing test', async () => {
+  const output = await start([]);
+  assert.match(
+    output,
+    /run_vitest.*failed: 1.*search_text.*read_file.*edit_file.*failed: 0.*git_diff/s,
+  );
+  assert.match(output, /src\/cart\.js {2}modified, \+1 -1.*The tests pass now/s);
+});
+
 test('the scripted model lists, searches, reads and edits a copy of a folder', async () => {
   const folder = scratch({ 'src/a.js': 'one();\n// TO-DO: two\n' });
   const output = await start([folder]);
