@@ -116,7 +116,7 @@ async function execute(
     // Awaited even after an abort, so that the work has stopped by the time the caller hears.
     const result = await tool.call(json, env, conversation, handle, host?.line);
     signal?.throwIfAborted();
-    return JSON.parse(result);
+    return parseResult(result);
   } catch (thrown) {
     const error = signal?.aborted ? signal.reason : (host?.failure ?? fromNative(thrown));
     host?.interrupt(error);
@@ -125,6 +125,13 @@ async function execute(
     release?.();
     host?.close();
   }
+}
+
+/** One line of JSON. A long `content` may follow it as plain text. */
+function parseResult(reply: string): unknown {
+  const end = reply.indexOf('\n');
+  if (end < 0) return JSON.parse(reply);
+  return Object.assign(JSON.parse(reply.slice(0, end)), { content: reply.slice(end + 1) });
 }
 
 function serializeInput(input: unknown): string {

@@ -26,7 +26,7 @@ export default async function run(root) {
 
   let version = 0;
   const nextEdit = () => ({ oldText: `version(${version});`, newText: `version(${++version});` });
-  const read = { work: 'Read a 10 KB file', plan: QUICK, shows: 'version(' };
+  const read = { work: 'Read a 10 KB file', plan: QUICK, shows: 'export function' };
   const edit = { work: 'Edit a 10 KB file', plan: QUICK };
   const search = { work: 'Search 2,000 files, 20 MB', plan: SLOW, shows: 'module1950.ts' };
   const list = { work: 'List 2,000 files', plan: SLOW, shows: 'package0' };

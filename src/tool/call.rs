@@ -73,6 +73,17 @@ impl Call {
     }
 }
 
+/// Where blocking work learns that it must end. It may also be made to wait there.
+pub trait Checkpoint {
+    fn check(&self) -> Result<()>;
+}
+
+impl Checkpoint for Call {
+    fn check(&self) -> Result<()> {
+        Call::check(self)
+    }
+}
+
 /// Users never see this: JavaScript rejects with the signal's own reason.
 fn aborted() -> ToolError {
     Code::Internal.error("The call was aborted.")

@@ -120,7 +120,7 @@ fn document<T: Tool>() -> Value {
 
 type JsonFuture<'a> = Pin<Box<dyn Future<Output = Result<String>> + Send + 'a>>;
 
-/// [`Tool::run`] from a checked value to JSON text.
+/// [`Tool::run`] from a checked value to one line of JSON, with any [`Tool::content`] after it.
 pub(super) trait Erased: Send + Sync {
     fn run_json<'a>(&'a self, input: Value, call: &'a Call) -> JsonFuture<'a>;
 }
@@ -128,8 +128,14 @@ pub(super) trait Erased: Send + Sync {
 impl<T: Tool> Erased for T {
     fn run_json<'a>(&'a self, input: Value, call: &'a Call) -> JsonFuture<'a> {
         Box::pin(async move {
-            let output = self.run(validate::typed(input, Code::InvalidInput)?, call).await?;
-            serde_json::to_string(&output).map_err(|error| Code::Internal.error(error.to_string()))
+            let mut output = self.run(validate::typed(input, Code::InvalidInput)?, call).await?;
+            let content = T::content(&mut output).map(std::mem::take);
+            let json = serde_json::to_string(&output)
+                .map_err(|error| Code::Internal.error(error.to_string()))?;
+            Ok(match content {
+                Some(content) => [&json, "\n", &content].concat(),
+                None => json,
+            })
         })
     }
 }

@@ -22,7 +22,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use budget::Budget;
-pub use call::{Call, Environment};
+pub use call::{Call, Checkpoint, Environment};
 pub use conversation::Conversation;
 pub use cursor::NextCursor;
 pub use definition::{Definition, Limits};
@@ -66,6 +66,12 @@ pub trait Tool: Sized + Send + Sync + 'static {
         input: Self::Input,
         call: &Call,
     ) -> impl Future<Output = Result<Self::Output>> + Send;
+
+    /// The output's `content` field, if it is most of the result. It then crosses to JavaScript
+    /// as it is, which spares escaping and parsing it.
+    fn content(_: &mut Self::Output) -> Option<&mut String> {
+        None
+    }
 }
 
 /// The options of a tool that has none of its own.

@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use place::{OpenFile, Place, iso_time};
+pub use place::{OpenFile, Place, fill, iso_time};
 pub use policy::Policy;
 pub use root::Root;
 

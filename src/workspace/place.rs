@@ -105,10 +105,28 @@ impl OpenFile {
     /// Reads from the current position, up to `limit` bytes.
     pub fn read_up_to(&self, limit: u64) -> io::Result<Vec<u8>> {
         // One spare byte lets the end of the file show without growing the buffer.
-        let mut bytes = Vec::with_capacity(self.metadata.len().min(limit) as usize + 1);
-        (&self.file).take(limit).read_to_end(&mut bytes)?;
+        let mut bytes = vec![0; (self.metadata.len() + 1).min(limit) as usize];
+        let filled = fill(&self.file, &mut bytes)?;
+        if filled == bytes.len() {
+            (&self.file).take(limit - filled as u64).read_to_end(&mut bytes)?;
+        } else {
+            bytes.truncate(filled);
+        }
         Ok(bytes)
     }
+}
+
+/// Reads until `buffer` is full or the file ends. `read_to_end` would start with small reads, and
+/// system calls are most of the time that a small file takes.
+pub fn fill(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match file.read(&mut buffer[filled..])? {
+            0 => break,
+            count => filled += count,
+        }
+    }
+    Ok(filled)
 }
 
 /// Opens for reading, without following a last symlink or waiting for a pipe's writer.

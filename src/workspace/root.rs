@@ -60,7 +60,9 @@ impl<'a> Root<'a> {
         let mut kind = None;
         let mut links = 0;
         let mut pending: VecDeque<_> = steps(Path::new(path)).collect();
-        pending.push_front(".".into());
+        if pending.is_empty() {
+            pending.push_back(".".into());
+        }
         while let Some(step) = pending.pop_front() {
             if step == ".." {
                 real.pop();

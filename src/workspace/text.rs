@@ -8,7 +8,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::tool::{Call, Code, Result, ToolError};
+use crate::tool::{Checkpoint, Code, Result, ToolError};
 
 /// As in git, a NUL byte this near the start marks a binary file.
 pub const BINARY_PROBE_BYTES: usize = 8000;
@@ -65,12 +65,12 @@ impl Charset {
     }
 
     /// As [`Self::of_bytes`], in flat memory.
-    pub fn of_file(file: &File, call: &Call) -> io::Result<Option<Self>> {
+    pub fn of_file(file: &File, checkpoint: &dyn Checkpoint) -> io::Result<Option<Self>> {
         let mut window = Vec::with_capacity(WINDOW_BYTES);
         let load = |window: &mut Vec<u8>, position: u64| {
             window.clear();
             (&*file).seek(SeekFrom::Start(position))?;
-            Polled(file, call).take(WINDOW_BYTES as u64).read_to_end(window)
+            Polled(file, checkpoint).take(WINDOW_BYTES as u64).read_to_end(window)
         };
         load(&mut window, 0)?;
         let declared = Self::of_head(&window);
@@ -145,7 +145,7 @@ pub fn not_text(shown: &str) -> ToolError {
 }
 
 /// A reader that fails once its call is aborted or past its deadline.
-pub struct Polled<'a, R>(pub R, pub &'a Call);
+pub struct Polled<'a, R>(pub R, pub &'a dyn Checkpoint);
 
 impl<R: Read> Read for Polled<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
@@ -168,6 +168,7 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+    use crate::tool::Call;
 
     #[test]
     fn a_stream_is_judged_as_its_bytes_are() {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::tool::{Call, Code, Effect, Execution, NextCursor, Result, Tool};
-use crate::workspace::walk::{Batch, Entry, Quota, Selection, Walk};
+use crate::workspace::walk::{Batch, Entry, Pace, Quota, Selection, Walk};
 use crate::workspace::{Root, Workspace, WorkspaceOptions, iso_time};
 
 pub struct ListFiles(pub(super) Workspace);
@@ -92,7 +92,9 @@ impl Tool for ListFiles {
         let selection = input.selection(&from);
         let page =
             Walk::new(&root, &selection)?.gather(Quota::new(input.limit, call), call, || {
-                |entry, batch: &mut Batch<_>| describe(&root, entry).map(|file| batch.push(file))
+                |entry, batch: &mut Batch<_>, _: &Pace| {
+                    describe(&root, entry).map(|file| batch.push(file))
+                }
             })?;
         let next = page.following.map(|file| NextCursor::at(&file.path));
         Ok(Output { files: page.items, truncated: next.is_some(), next, note: page.note })

@@ -6,14 +6,11 @@ use std::thread;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::turns::Turn;
-use super::{Entry, Walk};
+use super::{Entry, Pace, Walk};
 use crate::tool::budget::item_size;
-use crate::tool::{Call, Result};
+use crate::tool::{Call, Checkpoint, Result};
 
 const BATCH_STEPS: usize = 64;
-/// A walk's first batches take no turn and start no helper, so a small walk never waits.
-const FREE_BATCHES: usize = 2;
 const MAX_HELPERS: usize = 7;
 
 /// The size of a page.
@@ -112,30 +109,25 @@ impl Walk<'_> {
     ) -> Result<Gathered<T>>
     where
         T: Serialize + Send,
-        V: FnMut(Entry, &mut Batch<T>) -> io::Result<()>,
+        V: FnMut(Entry, &mut Batch<T>, &Pace) -> io::Result<()>,
     {
         let shared = Mutex::new(Shared { walk: self, batches: Vec::new(), used: Quota::default() });
-        let work_in_turns = |visit: &mut V| -> Result<()> {
-            loop {
-                let _turn = Turn::wait(call)?;
-                if !work_one_batch(&shared, quota, call, visit)? {
-                    return Ok(());
-                }
-            }
+        let work = |pace: Pace, visit: &mut V| -> Result<()> {
+            while work_one_batch(&shared, quota, &pace, visit)? {}
+            Ok(())
         };
-        let mut visit = new_visitor();
-        let mut has_more = true;
-        for _ in 0..FREE_BATCHES {
-            has_more = work_one_batch(&shared, quota, call, &mut visit)?;
-        }
-        if has_more {
+        let (pace, mut visit) = (Pace::new(call), new_visitor());
+        // A walk that ends within two batches is not worth another thread.
+        if work_one_batch(&shared, quota, &pace, &mut visit)?
+            && work_one_batch(&shared, quota, &pace, &mut visit)?
+        {
             thread::scope(|scope| {
-                let helper = || work_in_turns(&mut new_visitor());
+                let helper = || work(Pace::new(call), &mut new_visitor());
                 // A helper that cannot start only makes the walk slower.
-                let helpers: Vec<_> = (1..Turn::idle_cores().min(MAX_HELPERS + 1))
+                let helpers: Vec<_> = (0..pace.idle_cores().min(MAX_HELPERS))
                     .flat_map(|_| thread::Builder::new().spawn_scoped(scope, helper))
                     .collect();
-                work_in_turns(&mut visit)?;
+                work(pace, &mut visit)?;
                 helpers.into_iter().try_for_each(|helper| {
                     helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
                 })
@@ -149,10 +141,10 @@ impl Walk<'_> {
 fn work_one_batch<T: Serialize>(
     shared: &Mutex<Shared<T>>,
     quota: Quota,
-    call: &Call,
-    visit: &mut impl FnMut(Entry, &mut Batch<T>) -> io::Result<()>,
+    pace: &Pace,
+    visit: &mut impl FnMut(Entry, &mut Batch<T>, &Pace) -> io::Result<()>,
 ) -> Result<bool> {
-    call.check()?;
+    pace.check()?;
     let (index, entries) = {
         let mut shared = shared.lock();
         if shared.is_finished(quota) {
@@ -169,8 +161,8 @@ fn work_one_batch<T: Serialize>(
             break;
         }
         // A file that vanished under the walk is simply no longer there.
-        if visit(entry, &mut batch).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
-            call.check()?;
+        if visit(entry, &mut batch, pace).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
+            pace.call.check()?;
             batch.left_out.unreadable += 1;
         }
     }

@@ -7,8 +7,8 @@
 mod adapter;
 mod gather;
 mod ignored;
+mod pace;
 mod pattern;
-mod turns;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -22,6 +22,7 @@ use cap_std::fs::{Dir, FileType, Metadata};
 pub use adapter::AdapterWalk;
 pub use gather::{Batch, Gathered, LeftOut, Quota};
 use ignored::IgnoreRules;
+pub use pace::Pace;
 use pattern::Pattern;
 
 use super::place::open_unfollowed;

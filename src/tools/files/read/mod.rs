@@ -113,6 +113,10 @@ impl Tool for ReadFile {
             next: excerpt.next,
         })
     }
+
+    fn content(output: &mut Output) -> Option<&mut String> {
+        Some(&mut output.content)
+    }
 }
 
 pub(super) struct Excerpt {

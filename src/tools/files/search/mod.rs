@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::tool::{Call, Code, Effect, Execution, NextCursor, Result, Tool};
-use crate::workspace::walk::{Batch, Quota, Selection, Walk};
+use crate::workspace::walk::{Batch, Pace, Quota, Selection, Walk};
 use crate::workspace::{Workspace, WorkspaceOptions};
 use scanner::Scanner;
 
@@ -132,7 +132,7 @@ impl Tool for SearchText {
         let page =
             Walk::new(&root, &selection)?.gather(Quota::new(input.limit, call), call, || {
                 let mut scanner = Scanner::new(&query, call);
-                move |entry, batch: &mut Batch<_>| scanner.scan(&entry, batch)
+                move |entry, batch: &mut Batch<_>, pace: &Pace| scanner.scan(&entry, batch, pace)
             })?;
         let next = page.following.map(|found| NextCursor::at(&(found.path, found.line)));
         Ok(Output { matches: page.items, truncated: next.is_some(), next, note: page.note })

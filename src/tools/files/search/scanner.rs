@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 
 use grep_matcher::LineTerminator;
 use grep_regex::RegexMatcher;
@@ -10,9 +10,10 @@ use grep_searcher::{Searcher, SearcherBuilder};
 
 use super::collector::Collector;
 use super::{Query, SearchMatch};
-use crate::tool::Call;
+use crate::tool::{Call, Checkpoint};
+use crate::workspace::fill;
 use crate::workspace::text::{Charset, Polled, line_break};
-use crate::workspace::walk::{Batch, Entry};
+use crate::workspace::walk::{Batch, Entry, Pace};
 
 /// Enough for most source files, and all that is read of a binary one.
 const FIRST_READ_BYTES: usize = 64 << 10;
@@ -45,11 +46,16 @@ impl<'a> Scanner<'a> {
         Self { query, matcher: query.matcher.clone(), searcher, buffer, call }
     }
 
-    pub fn scan(&mut self, entry: &Entry, batch: &mut Batch<SearchMatch>) -> io::Result<()> {
+    pub fn scan(
+        &mut self,
+        entry: &Entry,
+        batch: &mut Batch<SearchMatch>,
+        pace: &Pace,
+    ) -> io::Result<()> {
         if !entry.kind.is_file() {
             return Ok(());
         }
-        self.call.check()?;
+        pace.check()?;
         let mut file = entry.open()?;
         let (length, is_whole) = self.load(&file)?;
         let bytes = &self.buffer[..length];
@@ -57,7 +63,7 @@ impl<'a> Scanner<'a> {
             true => Charset::of_bytes(bytes),
             false if Charset::of_head(bytes).is_none() => None,
             false if self.query.multiline => return Err(io::ErrorKind::FileTooLarge.into()),
-            false => Charset::of_file(&file, self.call)?,
+            false => Charset::of_file(&file, pace)?,
         };
         let Some(charset) = charset else {
             batch.left_out.binary += 1;
@@ -69,10 +75,18 @@ impl<'a> Scanner<'a> {
             let decoded = (charset != Charset::UTF_8).then(|| charset.decode(bytes).0);
             let text = decoded.as_ref().map_or(bytes, |text| text.as_bytes());
             let text = with_plain_breaks(text, self.query.multiline);
-            return self.searcher.search_slice(&self.matcher, &text, &mut collector);
+            if self.query.multiline || text.len() <= FIRST_READ_BYTES {
+                return self.searcher.search_slice(&self.matcher, &text, &mut collector);
+            }
+            // In pieces, so that a slow expression can be stopped part of the way through.
+            return self.searcher.search_reader(
+                &self.matcher,
+                Polled(&*text, pace),
+                &mut collector,
+            );
         }
         file.rewind()?;
-        let raw = Polled(&file, self.call);
+        let raw = Polled(&file, pace);
         match charset == Charset::UTF_8 {
             true => self.searcher.search_reader(&self.matcher, raw, &mut collector),
             false => {
@@ -98,18 +112,6 @@ impl<'a> Scanner<'a> {
         }
         Ok((head + fill(file, &mut self.buffer[head..size])?, true))
     }
-}
-
-/// `read_to_end` would start with small reads, and system calls are most of a search's time.
-fn fill(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
-    let mut filled = 0;
-    while filled < buffer.len() {
-        match file.read(&mut buffer[filled..])? {
-            0 => break,
-            count => filled += count,
-        }
-    }
-    Ok(filled)
 }
 
 /// Turns line endings into LF where the searcher would otherwise miss them: lone CRs always, and
