@@ -1,36 +1,27 @@
-// Builds what is stale: dependencies, the addon, the generated files, index.js and index.d.ts.
-// `--debug` builds the addon without optimisation, which takes seconds rather than minutes.
+// Builds what is stale: dependencies, the addon, the generated files, index.js and its typings.
+//
+//   --debug    No optimisation, which takes seconds rather than minutes. An install from git takes
+//              no arguments, so TOOLBOX_BUILD=debug does the same.
+//   --prepare  For npm's hook, which runs on every install: does nothing if a build is current.
 
-import { copyFileSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { ADDON, compileAddon } from './build/addon.js';
+import { BUNDLE_INPUTS, bundle, installBuildTools } from './build/bundle.js';
 import { readCatalog } from './generate/catalog.js';
+import { reference } from './generate/reference.js';
 import { typescript } from './generate/typescript.js';
-import { isStale, ROOT, run } from './shell.js';
+import { holds, isStale, ROOT, update } from './shell.js';
 
-const ADDON = 'toolbox-native.node';
+const ADDON_INPUTS = ['src', 'build.rs', 'Cargo.toml', 'Cargo.lock'];
 
-/** @param {string} path @param {Buffer} content */
-function holds(path, content) {
-  return existsSync(path) && readFileSync(path).equals(content);
-}
-
-/** Leaves an unchanged file alone, so that nothing after it turns stale.
- * @param {string} name @param {string} text */
-function update(name, text) {
-  if (!holds(join(ROOT, name), Buffer.from(text))) writeFileSync(join(ROOT, name), text);
-}
+const { debug = process.env.TOOLBOX_BUILD === 'debug', prepare } = parseArgs({
+  options: { debug: { type: 'boolean' }, prepare: { type: 'boolean' } },
+}).values;
 
 function buildAddon() {
-  const profile = process.argv.includes('--debug') ? 'dev' : 'release';
-  // Only the shared library: building the rlib beside it would turn off link-time optimisation.
-  const target = ['--lib', '--crate-type=cdylib', `--profile=${profile}`, '--locked'];
-  const messages = run('cargo', ['rustc', ...target, '--message-format=json-render-diagnostics'], {
-    stdio: ['ignore', 'pipe', 'inherit'],
-    maxBuffer: 1 << 28,
-  });
-  const artifacts = messages.split('\n').filter((line) => line.includes('"compiler-artifact"'));
-  /** @type {string} */
-  const library = JSON.parse(artifacts.at(-1) ?? '').filenames[0];
+  const library = compileAddon({ debug });
   const addon = join(ROOT, ADDON);
   if (holds(addon, readFileSync(library))) return;
   // By rename, because overwriting a loaded library crashes the process that has it.
@@ -38,29 +29,11 @@ function buildAddon() {
   renameSync(`${addon}.new`, addon);
 }
 
-async function bundle() {
-  const { build } = await import('esbuild');
-  const { generateDtsBundle } = await import('dts-bundle-generator');
-  const entry = join(ROOT, 'js/index.ts');
-  const output = { noBanner: true, exportReferencedTypes: false };
-  const [typings] = generateDtsBundle([{ filePath: entry, output }], {
-    preferredConfigPath: join(ROOT, 'js/tsconfig.json'),
-  });
-  update('index.d.ts', `// Generated from js/ by \`npm run build\`. Do not edit.\n\n${typings}`);
-  await build({
-    entryPoints: [entry],
-    outfile: join(ROOT, 'index.js'),
-    bundle: true,
-    platform: 'node',
-    format: 'esm',
-    target: 'node20.19',
-  });
-}
-
-if (isStale('node_modules/.package-lock.json', ['package-lock.json'])) {
-  run('npm', ['ci', '--ignore-scripts', '--include=dev']);
-}
+if (prepare && !isStale(ADDON, ADDON_INPUTS) && !isStale('index.js', BUNDLE_INPUTS)) process.exit();
+// In the hook, a package manager has as a rule just installed them, and is still running.
+if (!prepare || !existsSync(join(ROOT, 'node_modules/esbuild'))) installBuildTools();
 buildAddon();
 const catalog = readCatalog();
 update('js/generated.ts', typescript(catalog));
-if (isStale('index.js', ['js', 'scripts/build.js'])) await bundle();
+update('docs/reference.md', reference(catalog));
+await bundle();

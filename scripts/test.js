@@ -1,15 +1,28 @@
 // Runs the Rust tests, the type tests and the behaviour tests. `npm test` builds first.
+// `--behaviour` runs only the last, which need no Rust, on the Node or Bun that runs this script.
 
+import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT, run } from './shell.js';
+import { fail, ROOT, run } from './shell.js';
 
-const files = readdirSync(join(ROOT, '__test__')).filter((name) => name.endsWith('.test.js'));
+const files = readdirSync(join(ROOT, '__test__'))
+  .filter((name) => name.endsWith('.test.js'))
+  .map((name) => `./__test__/${name}`);
 
-run('cargo', ['test', '--locked', '--quiet']);
-run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', '__test__/types']);
-run(process.execPath, [
-  '--test',
-  '--test-reporter=spec',
-  ...files.map((name) => join('__test__', name)),
-]);
+/** A process for each file, as Node does it. @param {string} file */
+function failsOnBun(file) {
+  const args = ['test', '--timeout=120000', file];
+  return spawnSync(process.execPath, args, { cwd: ROOT, stdio: 'inherit' }).status !== 0;
+}
+
+if (!process.argv.includes('--behaviour')) {
+  run('cargo', ['test', '--locked', '--quiet']);
+  run(process.execPath, ['node_modules/typescript/bin/tsc', '-p', '__test__/types']);
+}
+if (process.versions.bun) {
+  const failed = files.filter(failsOnBun);
+  if (failed.length > 0) fail(`Failed on Bun: ${failed.join(', ')}`);
+} else {
+  run(process.execPath, ['--test', '--test-reporter=spec', ...files]);
+}
