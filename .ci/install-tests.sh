@@ -1,0 +1,15 @@
+# Packs the package, then installs and runs it outside the checkout. Linux with glibc only.
+# Needs the package registries. Arguments go to `npm run package`: `--debug` makes it quick.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+npm run package -- "$@"
+# The install from git starts from these compiled dependencies.
+cargo build --locked --quiet
+
+export TOOLBOX_INSTALL_HOME="$(mktemp -d)"
+trap 'rm -rf "$TOOLBOX_INSTALL_HOME"' EXIT
+cp __test__/install/package{,-lock}.json "$TOOLBOX_INSTALL_HOME"
+(cd "$TOOLBOX_INSTALL_HOME" && npm ci --ignore-scripts --prefer-offline --loglevel=error)
+
+node --test --test-reporter=spec --test-concurrency=2 __test__/install/*.test.js
