@@ -6,8 +6,18 @@ ip link set lo up
 trap 'services stop' EXIT
 services start
 
-npm test 2>&1 | tee "$STATE/test.log"
-if grep -E '^ℹ skipped [1-9]|# needs ' "$STATE/test.log"; then
-  echo 'A test was skipped.'
-  exit 1
-fi
+without_skips() {
+  "$@" 2>&1 | tee "$STATE/test.log"
+  if grep -E '^ℹ skipped [1-9]|# needs |^ *[1-9][0-9]* skip$' "$STATE/test.log"; then
+    echo 'A test was skipped.'
+    exit 1
+  fi
+}
+
+without_skips npm test
+
+step 'Test on Node 24'
+PATH="$NODE24_BIN:$PATH" without_skips node scripts/test.js --behaviour
+
+step 'Test on Bun'
+without_skips "$BUN" scripts/test.js --behaviour

@@ -1,0 +1,105 @@
+# Builds the seven binaries, tests each on its own platform, and on a tag publishes them.
+name: Packages
+
+on:
+  push:
+    branches: [main]
+    tags: ["v*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    name: ${{ matrix.platform }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { platform: darwin-arm64, target: aarch64-apple-darwin, runner: macos-15 }
+          - { platform: darwin-x64, target: x86_64-apple-darwin, runner: macos-15-intel }
+          - {
+              platform: linux-arm64-gnu,
+              target: aarch64-unknown-linux-gnu,
+              runner: ubuntu-24.04-arm,
+            }
+          - {
+              platform: linux-arm64-musl,
+              target: aarch64-unknown-linux-musl,
+              runner: ubuntu-24.04-arm,
+            }
+          - { platform: linux-x64-gnu, target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04 }
+          - { platform: linux-x64-musl, target: x86_64-unknown-linux-musl, runner: ubuntu-24.04 }
+          - { platform: win32-x64-msvc, target: x86_64-pc-windows-msvc, runner: windows-2025 }
+    env:
+      PLATFORM: ${{ matrix.platform }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: rustup target add ${{ matrix.target }}
+      - run: npm run package -- --platform "$PLATFORM"
+
+      - name: Put the packed binary where the tests load it
+        run: tar -xzf artifacts/toolbox-native-"$PLATFORM"-*.tgz --strip-components=1 package/toolbox-native.node
+      - name: Test
+        if: ${{ !endsWith(matrix.platform, '-musl') }}
+        run: node scripts/test.js --behaviour
+      - name: Test on Alpine
+        if: endsWith(matrix.platform, '-musl')
+        run: >-
+          docker run --rm --init --volume "$PWD:/repository" --workdir /repository node:24-alpine sh -ec
+          'apk add bash git procps; npm ci --ignore-scripts; node scripts/test.js --behaviour'
+
+      - uses: actions/upload-artifact@v5
+        with:
+          name: ${{ matrix.platform }}
+          path: artifacts/*.tgz
+          if-no-files-found: error
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: release
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v5
+      - name: Publish the binaries, then the package that depends on them
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          version="${GITHUB_REF_NAME#v}"
+          main="./linux-x64-gnu/toolbox-native-$version.tgz"
+          if [ ! -e "$main" ]; then
+            echo "::error::The tag $GITHUB_REF_NAME is not the version in package.json."
+            exit 1
+          fi
+          registry="$(npm config get registry)"
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          case "$version" in *-*) tag=next ;; *) tag=latest ;; esac
+
+          # A rerun after a failure passes over what is already out.
+          publish() {
+            npm view "$1@$version" version >/dev/null 2>&1 ||
+              npm publish "$2" --provenance --access public --tag "$tag"
+          }
+          for platform in *; do
+            publish "toolbox-native-$platform" "./$platform/toolbox-native-$platform-$version.tgz"
+          done
+          publish toolbox-native "$main"
