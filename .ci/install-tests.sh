@@ -4,8 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 npm run package -- "$@"
-# The install from git starts from these compiled dependencies.
-cargo build --locked --quiet
+# The install from git starts from the dependencies that `cargo test` has compiled, if it has.
+mkdir -p target/debug
 
 export TOOLBOX_INSTALL_HOME="$(mktemp -d)"
 trap 'rm -rf "$TOOLBOX_INSTALL_HOME"' EXIT
