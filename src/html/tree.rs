@@ -1,0 +1,185 @@
+//! The readable part of a document as one array, in document order. A subtree is a range, so sums
+//! over subtrees are one backward loop, and inherited facts one forward loop.
+
+use std::iter::successors;
+use std::mem::take;
+use std::ops::{Index, Range};
+
+use dom_query::{Document, NodeData};
+use html5ever::tendril::StrTendril;
+use html5ever::{Attribute, LocalName, local_name};
+
+use super::parse::{MAX_DEPTH, attribute_named};
+use crate::tool::budget::clip;
+
+pub type Id = usize;
+pub const ROOT: Id = 0;
+
+const MAX_TITLE_CHARS: usize = 300;
+
+pub struct Tree {
+    nodes: Vec<Node>,
+    pub title: Option<String>,
+    /// The `href` of `<base>`.
+    pub base: Option<String>,
+    /// Whether the page's Open Graph type is "article".
+    pub claims_article: bool,
+}
+
+#[derive(Default)]
+pub struct Node {
+    /// Empty for text.
+    name: LocalName,
+    attributes: Vec<Attribute>,
+    /// Empty for an element.
+    pub text: StrTendril,
+    pub is_block: bool,
+    pub parent: Id,
+    /// The first node after this one's subtree.
+    end: Id,
+}
+
+impl Tree {
+    /// Moves the text and attributes out of `document`.
+    pub fn of(document: &Document) -> Self {
+        let root = Node { name: local_name!("html"), is_block: true, ..Node::default() };
+        let mut tree = Self { nodes: vec![root], title: None, base: None, claims_article: false };
+        let mut pending = vec![(document.root().id, ROOT, 0)];
+        while let Some((source, parent, depth)) = pending.pop() {
+            document.tree.update_node(&source, |source| {
+                pending.extend(source.next_sibling.map(|next| (next, parent, depth)));
+                let mut node = Node { parent, ..Node::default() };
+                match &mut source.data {
+                    NodeData::Text { contents } => node.text = take(contents),
+                    NodeData::Element(element) => {
+                        node.name = element.name.local.clone();
+                        node.attributes = take(&mut element.attrs);
+                        node.is_block = is_block(&node.name);
+                    }
+                    _ => return pending.extend(source.first_child.map(|id| (id, parent, depth))),
+                }
+                if node.is("base") && tree.base.is_none() {
+                    tree.base = node.attribute("href").map(str::to_owned);
+                }
+                if node.is("meta") && node.attribute("property") == Some("og:type") {
+                    tree.claims_article = node.attribute("content") == Some("article");
+                }
+                if node.is_unreadable() {
+                    return;
+                }
+                // The writer recurses, and misnested tags can outgrow the parser's limit.
+                let is_kept = depth < MAX_DEPTH || node.is_text();
+                let inside = if is_kept { tree.nodes.len() } else { parent };
+                tree.nodes.extend(is_kept.then_some(node));
+                pending.extend(source.first_child.map(|id| (id, inside, depth + 1)));
+            });
+        }
+        for id in tree.ids().rev() {
+            let (parent, end) = (tree[id].parent, tree[id].end.max(id + 1));
+            tree.nodes[id].end = end;
+            tree.nodes[parent].end = tree[parent].end.max(end);
+        }
+        tree.take_title();
+        tree
+    }
+
+    fn take_title(&mut self) {
+        let title = self.ids().find(|&id| self[id].is("title"));
+        let heading = || self.ids().find(|&id| self[id].is("h1"));
+        let words = title.or_else(heading).map(|id| self.words(id)).unwrap_or_default();
+        self.title = (!words.is_empty()).then(|| clip(&words, MAX_TITLE_CHARS).into_owned());
+        for id in self.ids() {
+            if self[self[id].parent].is("title") {
+                self.nodes[id].text.clear();
+            }
+        }
+    }
+
+    pub fn ids(&self) -> Range<Id> {
+        0..self.nodes.len()
+    }
+
+    /// The node and all that it holds.
+    pub fn subtree(&self, id: Id) -> Range<Id> {
+        id..self[id].end
+    }
+
+    pub fn children(&self, id: Id) -> impl Iterator<Item = Id> {
+        let inside = move |child: Id| (child < self[id].end).then_some(child);
+        successors(inside(id + 1), move |&child| inside(self[child].end))
+    }
+
+    /// The node, its parent, and so on up to the root.
+    pub fn lineage(&self, id: Id) -> impl Iterator<Item = Id> {
+        successors(Some(id), |&id| (id != ROOT).then(|| self[id].parent))
+    }
+
+    /// The text of a subtree, with single spaces.
+    pub fn words(&self, id: Id) -> String {
+        let text: String = self.subtree(id).map(|id| &*self[id].text).collect();
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Index<Id> for Tree {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Node {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.name() == name
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.name == local_name!("")
+    }
+
+    pub fn heading_level(&self) -> Option<usize> {
+        match self.name().as_bytes() {
+            [b'h', digit @ b'1'..=b'6'] => Some(usize::from(digit - b'0')),
+            _ => None,
+        }
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        debug_assert!(attribute_named(name.as_bytes()).is_some(), "the parser drops {name}");
+        let found = self.attributes.iter().find(|attribute| &*attribute.name.local == name);
+        found.map(|attribute| &*attribute.value)
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        self.attribute("class").unwrap_or_default().split_ascii_whitespace()
+    }
+
+    fn is_unreadable(&self) -> bool {
+        match self.name() {
+            "script" | "style" | "template" | "svg" | "canvas" | "iframe" | "noembed"
+            | "noframes" | "video" | "audio" | "select" | "datalist" | "meta" | "link" | "rp" => {
+                true
+            }
+            "" | "img" => false,
+            // Icons, and the second copy of a formula.
+            _ => !self.is_block && self.attribute("aria-hidden") == Some("true"),
+        }
+    }
+}
+
+#[rustfmt::skip]
+pub fn is_block(name: &str) -> bool {
+    matches!(
+        name,
+        "address" | "article" | "aside" | "blockquote" | "body" | "caption" | "center" | "dd"
+        | "details" | "dialog" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure"
+        | "footer" | "form" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "header" | "hgroup" | "hr"
+        | "legend" | "li" | "main" | "menu" | "nav" | "ol" | "p" | "pre" | "section" | "summary"
+        | "table" | "tbody" | "td" | "textarea" | "tfoot" | "th" | "thead" | "tr" | "ul" | "xmp"
+    )
+}
