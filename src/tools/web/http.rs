@@ -1,0 +1,161 @@
+//! `http_get` and `http_post`: a request, and its reply as it came, whatever the status.
+
+use schemars::JsonSchema;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::media::{Kind, Media};
+use super::{UrlOptions, reach};
+use crate::net::{Reply, Request, UrlPolicy};
+use crate::tool::{Call, Code, Effect, Execution, Result, Tool, ToolError};
+
+pub struct HttpGet(UrlPolicy);
+
+pub struct HttpPost {
+    policy: UrlPolicy,
+    /// From the user's `headers`.
+    content_type: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GetInput {
+    /// The full address with its query, starting with https:// or http://.
+    #[schemars(length(min = 1, max = 16384))]
+    url: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PostInput {
+    /// The full address, starting with https:// or http://.
+    #[schemars(length(min = 1, max = 16384))]
+    url: String,
+    /// The text to send, exactly as it should arrive. For JSON, the JSON text.
+    body: String,
+    /// The body's type, such as "application/x-www-form-urlencoded". Default: "application/json"
+    /// if the body is JSON, else "text/plain".
+    #[schemars(length(min = 1, max = 256))]
+    content_type: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Output {
+    /// The HTTP status, after any redirects.
+    status: u16,
+    /// The body's type, such as "application/json".
+    content_type: String,
+    /// The body as text.
+    body: String,
+    /// Whether the body was longer than this.
+    truncated: bool,
+    /// Why `body` is empty, when the reply was not text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
+}
+
+impl Tool for HttpGet {
+    const NAME: &str = "http_get";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] =
+        &[Code::UrlNotAllowed, Code::NotText, Code::Unavailable, Code::BadResponse];
+    const READS_ENV: bool = true;
+    type Options = UrlOptions;
+    type Input = GetInput;
+    type Output = Output;
+
+    fn new(options: UrlOptions) -> Result<Self> {
+        options.policy().map(Self)
+    }
+
+    fn description(&self) -> String {
+        format!(
+            "Send an HTTP GET request, usually to an API. Gives the status and the body as text, \
+             for an error status too. When the result has truncated: true, ask the API for less. {}",
+            reach(&self.0)
+        )
+    }
+
+    async fn run(&self, input: GetInput, call: &Call) -> Result<Output> {
+        let reply = send(&self.0, Request::get(self.0.parse(&input.url)?), call).await?;
+        let media = Media::of(&reply);
+        if media.kind == Kind::Binary && reply.is_success() && !reply.body.is_empty() {
+            return Err(media.not_text());
+        }
+        Ok(Output::new(&reply, media, call))
+    }
+}
+
+impl Tool for HttpPost {
+    const NAME: &str = "http_post";
+    const EFFECT: Effect = Effect::Writes;
+    const ERRORS: &[Code] = &[Code::UrlNotAllowed, Code::Unavailable, Code::BadResponse];
+    const EXECUTION: Execution = Execution::Graceful;
+    const JSON_FIELDS: &[&str] = &["body"];
+    const READS_ENV: bool = true;
+    type Options = UrlOptions;
+    type Input = PostInput;
+    type Output = Output;
+
+    fn new(options: UrlOptions) -> Result<Self> {
+        let header =
+            options.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("content-type"));
+        let content_type = header.map(|(_, value)| value.trim().to_owned());
+        Ok(Self { policy: options.policy()?, content_type })
+    }
+
+    fn description(&self) -> String {
+        format!(
+            "Send an HTTP POST request, once. Gives the status and the body as text, for an error \
+             status too. A POST can change things, so do not repeat one that may have worked. {}",
+            reach(&self.policy)
+        )
+    }
+
+    async fn run(&self, input: PostInput, call: &Call) -> Result<Output> {
+        let named = input.content_type.as_deref().or(self.content_type.as_deref());
+        let content_type = named.unwrap_or_else(|| usual_type(&input.body));
+        let request =
+            Request::post(self.policy.parse(&input.url)?).body(content_type, input.body)?;
+        let reply = send(&self.policy, request, call).await.map_err(|error| match error.code {
+            Code::Timeout => unconfirmed(),
+            _ => error,
+        })?;
+        // Even a reply that is not text is a result: an error would invite a second POST.
+        Ok(Output::new(&reply, Media::of(&reply), call))
+    }
+}
+
+/// Reads no more than could be shown. In UTF-16, a byte of the result takes two.
+async fn send(policy: &UrlPolicy, request: Request, call: &Call) -> Result<Reply> {
+    policy
+        .send(request.max_bytes(call.budget().left().saturating_mul(2).saturating_add(4096)), call)
+        .await
+}
+
+/// What opens like JSON is sent as JSON, so that the server can say what is wrong with it.
+fn usual_type(body: &str) -> &'static str {
+    let is_json =
+        body.trim_start().starts_with("{\"") || serde_json::from_str::<IgnoredAny>(body).is_ok();
+    if is_json { "application/json" } else { "text/plain; charset=utf-8" }
+}
+
+fn unconfirmed() -> ToolError {
+    let message = "No reply came in time. The request may have taken effect, so check before sending it again.";
+    ToolError { retryable: false, ..Code::Timeout.error(message) }
+}
+
+impl Output {
+    fn new(reply: &Reply, media: Media, call: &Call) -> Self {
+        let is_left_out = media.kind == Kind::Binary && !reply.body.is_empty();
+        let text = if is_left_out { "".into() } else { reply.text() };
+        let body = call.budget().take_text(&text);
+        Self {
+            status: reply.status,
+            content_type: media.name,
+            body: body.to_owned(),
+            truncated: is_left_out || reply.truncated || body.len() < text.len(),
+            note: is_left_out.then_some("The body is not text, so it is left out."),
+        }
+    }
+}
