@@ -1,0 +1,125 @@
+//! `linearSearch`: issues by the words in them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::client::{ERRORS, Linear};
+use super::fields::if_given;
+use super::issue::{ISSUE_FIELDS, LinearIssue};
+use crate::net::{KeyedServiceOptions, Service};
+use crate::tool::{Call, Code, Effect, NextCursor, Result, Tool};
+
+const DEFAULT_LIMIT: usize = 10;
+
+pub struct LinearSearch(Service);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    /// Words to look for in titles and descriptions.
+    #[schemars(length(min = 1, max = 2000))]
+    query: String,
+    /// Only this team's issues: its key, such as "ENG", its name or its id. Default: all teams.
+    #[schemars(length(min = 1, max = 512))]
+    team_id: Option<String>,
+    /// The most issues to return, up to 50. Default: 10.
+    #[schemars(range(min = 1, max = 50))]
+    limit: Option<usize>,
+    /// Only to continue a cut result: the value of its `next.cursor`.
+    #[schemars(length(min = 1))]
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    /// The best match first.
+    issues: Vec<LinearIssue>,
+    /// Whether there are more matches, or a description was cut.
+    truncated: bool,
+    /// The input fields that give further matches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<NextCursor>,
+    /// Present if one issue was too long for a result, and its description was cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'static str>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Matches {
+    nodes: Vec<LinearIssue>,
+    #[serde(default)]
+    page_info: PageInfo,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+/// Linear's own cursor, and how many issues after it have been given already.
+type Position = (Option<String>, usize);
+
+impl Tool for LinearSearch {
+    const NAME: &str = "linear_search";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] = ERRORS;
+    const READS_ENV: bool = true;
+    type Options = KeyedServiceOptions;
+    type Input = Input;
+    type Output = Output;
+
+    fn new(options: KeyedServiceOptions) -> Result<Self> {
+        Service::new(options).map(Self)
+    }
+
+    fn description(&self) -> String {
+        "Search the issues in Linear by the words in their titles and descriptions. Gives each \
+         issue's identifier, status, priority, assignee, labels and description. When the result \
+         has next, call again with its fields added for more matches."
+            .into()
+    }
+
+    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+        let linear = Linear::open(&self.0, call)?;
+        let position = input.cursor.as_deref().map(NextCursor::read::<Position>).transpose()?;
+        let (after, given) = position.unwrap_or_default();
+        let team = if_given(input.team_id.as_deref().map(|name| linear.team(name))).await?;
+        let query = format!(
+            "query($term: String!, $first: Int, $after: String, $filter: IssueFilter) \
+             {{ searchIssues(term: $term, first: $first, after: $after, filter: $filter) \
+             {{ nodes {{ {ISSUE_FIELDS} }} pageInfo {{ hasNextPage endCursor }} }} }}"
+        );
+        let variables = json!({
+            "term": input.query,
+            "first": input.limit.unwrap_or(DEFAULT_LIMIT),
+            "after": after,
+            // The `teamId` argument would only rank the team's issues higher.
+            "filter": team.map(|id| json!({ "team": { "id": { "eq": id } } })),
+        });
+        let Matches { nodes, page_info } = linear.ask(&query, variables).await?;
+
+        let fetched = nodes.len();
+        let mut issues: Vec<_> = nodes.into_iter().skip(given).collect();
+        let mut budget = call.budget();
+        let is_cut = issues.first_mut().is_some_and(|first| first.shorten(budget));
+        let fitting = issues.iter().take_while(|issue| budget.admit(issue)).count();
+        issues.truncate(fitting.max(1));
+        let given = given + issues.len();
+        let next: Option<Position> = match page_info.end_cursor {
+            _ if given < fetched => Some((after, given)),
+            Some(end) if page_info.has_next_page => Some((Some(end), given - fetched)),
+            _ => None,
+        };
+        Ok(Output {
+            issues,
+            truncated: is_cut || next.is_some(),
+            next: next.map(|position| NextCursor::at(&position)),
+            note: is_cut
+                .then_some("The description is cut short. Do not write it back to the issue."),
+        })
+    }
+}
