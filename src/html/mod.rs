@@ -13,6 +13,7 @@ mod tree;
 
 use url::Url;
 
+pub use self::parse::document as parse;
 use crate::tool::{Call, Result};
 
 pub struct Page {
