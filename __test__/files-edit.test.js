@@ -83,7 +83,7 @@ test('an edit that would damage bytes is refused', async () => {
   const change = [{ oldText: 'n', newText: '東' }];
   await refused('invalid_input', Buffer.from('Zürich n', 'latin1'), change, /windows-1252/);
   await refused('not_text', Buffer.from('n\0\x01'), change);
-  await refused('not_text', Buffer.from([0xef, 0xbb, 0xbf, 0x6e, 0xff]), change, /damage/);
+  await refused('not_text', Buffer.from('\ufeffn\ud800', 'utf16le'), change, /damage/);
 });
 
 test('a file or a result over the limit is refused', async () => {
@@ -157,4 +157,29 @@ test('Shift_JIS is detected and kept', async () => {
   );
   await editFile({ root }).execute({ path: 'a', edits: [{ oldText: '1', newText: '世' }] });
   assert.equal(readFileSync(join(root, 'a'), 'hex'), `${greeting.toString('hex')}0a6e3d90a2`);
+});
+
+test('UTF-8 with a stray byte reads and searches as UTF-8, and an edit keeps the byte', async () => {
+  const cut = (text) => Buffer.concat([Buffer.from(text), Buffer.from([0xc3])]);
+  const root = scratch({ a: cut('Größe\nn=1\n') });
+  assert.equal((await readFile({ root }).execute({ path: 'a' })).content, 'Größe\nn=1\n\ufffd');
+  const { matches } = await createSearchTextTool({ root }).execute({ query: 'Größe' });
+  assert.equal(matches.length, 1);
+  await editFile({ root }).execute({ path: 'a', edits: [{ oldText: '1', newText: '→' }] });
+  assert.deepEqual(readFileSync(join(root, 'a')), cut('Größe\nn=→\n'));
+});
+
+test('encoding overrides the guess for an edit too', async () => {
+  const root = scratch({ a: Buffer.from([0xe4]) });
+  const edits = [{ oldText: 'д', newText: 'я' }];
+  await editFile({ root }).execute({ path: 'a', edits, encoding: 'windows-1251' });
+  assert.equal(readFileSync(join(root, 'a'), 'hex'), 'ff');
+});
+
+test('the diff of a very long line shows the edit', async () => {
+  const root = scratch({ a: `${'x'.repeat(100_000)}pin${'é'.repeat(100_000)}` });
+  const edits = [{ oldText: 'pin', newText: 'PIN' }];
+  const { diff, truncated } = await editFile({ root }).execute({ path: 'a', edits });
+  assert.match(diff, /^-…x+piné+…\n\+…x+PINé+…$/m);
+  assert.ok(truncated);
 });

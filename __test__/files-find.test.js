@@ -183,3 +183,33 @@ test('a match gives up context to stay within the budget', async () => {
   );
   assert.ok(JSON.stringify(matches).length <= 1000 && matches[0].before.length > 0);
 });
+
+test('a glob that fits no file says so', async () => {
+  for (const glob of ['scr/**', 'src', '*.ts,*.js']) {
+    assert.match((await search(tree('src/a.ts'), { glob })).note, /No file matches the glob/);
+  }
+  assert.equal((await search(tree('src/a.ts'), { glob: '*.ts', query: 'no' })).note, undefined);
+});
+
+test('an inverted glob shuts out a folder', async () => {
+  assert.deepEqual(await found(tree('a', 'test/b'), { glob: '!test' }), ['a']);
+});
+
+test('braces in a .gitignore are literal, as in git', async () => {
+  const files = { ...tree('name', '{{name}}/a', 'a.js'), '.gitignore': '{{name}}\n*.{js,map}' };
+  assert.deepEqual(await found(files), ['a.js', 'name']);
+});
+
+test('CRLF endings can be searched for', async () => {
+  const input = { query: '\\r\\n', regex: true, multiline: true };
+  assert.deepEqual(await found({ dos: 'a\r\n', unix: 'a\n' }, input), ['dos']);
+});
+
+test('a large file with CR endings has the right line numbers', async () => {
+  assert.deepEqual(await lines(`${`${'x'.repeat(99)}\r`.repeat(50_000)}pin`), [50_001]);
+});
+
+test('the deadline ends a search across lines', async () => {
+  const input = { query: 'a[\\s\\S]*z|b', regex: true, multiline: true };
+  await failsWith('timeout', search({ a: 'ab\n'.repeat(20_000) }, input, { timeoutMs: 50 }));
+});

@@ -187,3 +187,12 @@ test('the root is found at call time', async () => {
     process.chdir(start);
   }
 });
+
+test('deny also takes an absolute path, a name in brackets and a linked folder', async () => {
+  const root = scratch({ 'secret/k': 'canary', 'app/[id]/k': 'canary', 'store/k': '' });
+  symlinkSync('store', join(root, 'customers'), 'dir');
+  const options = { root, deny: [join(root, 'secret'), 'app/[id]/', 'customers/'] };
+  const search = createSearchTextTool(options);
+  assert.deepEqual((await search.execute({ query: 'canary' })).matches, []);
+  await failsWith('protected_path', search.execute({ query: 'canary', path: 'customers' }));
+});

@@ -110,6 +110,7 @@ test('a binary file needs base64 or hex, and its pages join up', async () => {
   const bytes = Buffer.from(Array.from({ length: 1000 }, (_, index) => index % 256));
   const tool = readFile({ root: scratch({ a: bytes }), maxOutputBytes: 101 });
   await failsWith('not_text', tool.execute({ path: 'a' }), /base64/);
+  await failsWith('not_text', tool.execute({ path: 'a', encoding: 'utf-8' }));
   for (const encoding of ['base64', 'base64url', 'hex']) {
     assert.equal(joined(await allPages(tool, { path: 'a', encoding })), bytes.toString(encoding));
   }

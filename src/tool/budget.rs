@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::ops::Range;
 
 use serde::Serialize;
 
@@ -69,6 +70,22 @@ pub fn clip(text: &str, max_chars: usize) -> Cow<'_, str> {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
     }
+}
+
+/// The text, or the part of it around `hit`, with an ellipsis at each cut.
+pub fn excerpt(text: &[u8], hit: Range<usize>, max_bytes: usize) -> String {
+    let lead = max_bytes.saturating_sub(hit.len()) / 2;
+    let mut start = hit.start.saturating_sub(lead).min(text.len().saturating_sub(max_bytes));
+    let mut end = text.len().min(start + max_bytes);
+    let is_inside_character = |at: usize| text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
+    while start > 0 && is_inside_character(start) {
+        start -= 1;
+    }
+    while is_inside_character(end) {
+        end += 1;
+    }
+    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
+    [mark(start > 0), &String::from_utf8_lossy(&text[start..end]), mark(end < text.len())].concat()
 }
 
 fn escaped_size(byte: u8) -> usize {

@@ -59,13 +59,14 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(options: WorkspaceOptions) -> Result<Self> {
-        let root = match (options.root, options.cwd) {
+        let root: PathBuf = match (options.root, options.cwd) {
             (Some(root), Some(cwd)) if root != cwd => {
                 return Err(Code::InvalidConfig.error("Give `root` or `cwd`, not both."));
             }
             (root, cwd) => root.or(cwd).unwrap_or_else(|| ".".into()).into(),
         };
-        let policy = Policy::new(&options.allow, &options.deny, options.protect_dependencies)?;
+        let [allow, deny] = [options.allow, options.deny].map(|list| with_anchored(list, &root));
+        let policy = Policy::new(&allow, &deny, options.protect_dependencies)?;
         Ok(Self { root, confine: options.confine.unwrap_or(true), policy })
     }
 
@@ -86,4 +87,15 @@ impl Workspace {
         })?;
         Ok(Root::new(self, real))
     }
+}
+
+/// Adds the root-relative form of each pattern that is an absolute path inside the root, which
+/// would otherwise match nothing.
+fn with_anchored(patterns: Vec<String>, root: &Path) -> Vec<String> {
+    let anchored = |pattern: &String| {
+        let path = Some(Path::new(pattern)).filter(|path| path.is_absolute())?;
+        let below = path.strip_prefix(std::path::absolute(root).ok()?).ok()?;
+        Some(format!("/{}", root::slashed(below)))
+    };
+    patterns.into_iter().flat_map(|pattern| [anchored(&pattern), Some(pattern)]).flatten().collect()
 }

@@ -150,7 +150,12 @@ fn compile(patterns: &[impl AsRef<str>]) -> std::result::Result<Gitignore, ignor
         let pattern = fold(pattern.as_ref());
         // Git gives `./secrets` no meaning, and a rule that silently does nothing would leak.
         let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
-        builder.add_line(None, anchored.unwrap_or(&pattern))?;
+        let pattern = anchored.unwrap_or(&pattern);
+        builder.add_line(None, pattern)?;
+        // Likewise `app/[id]/`, which is meant as a name.
+        if pattern.contains('[') && !pattern.contains('\\') {
+            builder.add_line(None, &pattern.replace('[', "\\[").replace(']', "\\]"))?;
+        }
     }
     builder.build()
 }

@@ -99,7 +99,7 @@ impl<'a> Root<'a> {
             // A protected name stays protected when it is a link to an ordinary one.
             let mut spelled = real.clone();
             spelled.extend(pending.iter().take_while(|step| *step != ".."));
-            self.policy().check(&self.policy_path(&spelled), false, asked)?;
+            self.policy().check(&self.policy_path(&spelled), spelled.is_dir(), asked)?;
         }
         if links > MAX_LINKS {
             return Err(Code::InvalidInput.error(format!("{asked} leads into a loop of symlinks.")));
@@ -188,7 +188,7 @@ fn steps(path: &Path) -> impl DoubleEndedIterator<Item = OsString> {
     })
 }
 
-fn slashed(path: &Path) -> Cow<'_, str> {
+pub(super) fn slashed(path: &Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
     if cfg!(windows) { text.replace('\\', "/").into() } else { text }
 }

@@ -12,9 +12,7 @@ use crate::tool::{Checkpoint, Code, Result, ToolError};
 
 /// As in git, a NUL byte this near the start marks a binary file.
 pub const BINARY_PROBE_BYTES: usize = 8000;
-/// The guess at a legacy encoding rests on the non-ASCII lines of a window of the file, which
-/// opens shortly before the first byte that is not UTF-8.
-const WINDOW_LEAD: usize = 1024;
+/// The guess at an encoding rests on the non-ASCII lines of a window, which opens at the first one.
 const WINDOW_BYTES: usize = 1 << 20;
 const SAMPLE_BYTES: usize = 16 << 10;
 
@@ -53,15 +51,25 @@ impl Charset {
         Self::marked(head).or_else(|| memchr::memchr(0, probe).is_none().then_some(Self::UTF_8))
     }
 
+    /// What the start of a file or the caller declares. A mark wins, and only UTF-16 excuses NULs.
+    pub fn declared(head: &[u8], given: Option<Self>) -> Option<Self> {
+        let fits =
+            |given: &Self| !given.encoding.is_ascii_compatible() || Self::of_head(head).is_some();
+        Self::marked(head).or(given.filter(fits))
+    }
+
+    /// The charset to take a whole file in. `None` for a binary one.
+    pub fn choose(bytes: &[u8], given: Option<Self>) -> Option<Self> {
+        Self::declared(bytes, given).or_else(|| Self::of_bytes(bytes))
+    }
+
     /// The charset of a whole file. `None` for a binary one.
     pub fn of_bytes(bytes: &[u8]) -> Option<Self> {
         let declared = Self::of_head(bytes)?;
-        match simdutf8::compat::from_utf8(bytes) {
-            Err(error) if !declared.bom => {
-                Some(guess(&bytes[error.valid_up_to().saturating_sub(WINDOW_LEAD)..]))
-            }
-            _ => Some(declared),
+        if declared.bom || simdutf8::basic::from_utf8(bytes).is_ok() {
+            return Some(declared);
         }
+        Some(guess(&bytes[window_start(bytes)..]))
     }
 
     /// As [`Self::of_bytes`], in flat memory.
@@ -76,13 +84,12 @@ impl Charset {
         let declared = Self::of_head(&window);
         let mut position = 0;
         while declared == Some(Self::UTF_8) && !window.is_empty() {
-            let checked = simdutf8::compat::from_utf8(&window);
-            let valid = checked.map_or_else(|error| error.valid_up_to(), str::len);
-            if valid == 0 {
-                load(&mut window, u64::saturating_sub(position, WINDOW_LEAD as u64))?;
+            if !window.is_ascii() {
+                let start = position + window_start(&window) as u64;
+                load(&mut window, start)?;
                 return Ok(Some(guess(&window)));
             }
-            position += valid as u64;
+            position += window.len() as u64;
             load(&mut window, position)?;
         }
         Ok(declared)
@@ -123,7 +130,7 @@ impl Charset {
                 Err(Code::TooLarge.error("The text is too long to encode."))
             }
             EncoderResult::Unmappable(character) => Err(Code::InvalidInput.error(format!(
-                "The file's encoding, {}, cannot hold \"{character}\". Use other characters, or \
+                "The file's encoding, {}, cannot hold \"{character}\". Give the `encoding` that you read it with, use other characters, or \
                  write the whole file with encoding \"utf-8\" to convert it.",
                 self.name()
             ))),
@@ -154,13 +161,28 @@ impl<R: Read> Read for Polled<'_, R> {
     }
 }
 
+/// Shortly before the first byte that is not ASCII, as the letters before it are evidence too.
+fn window_start(bytes: &[u8]) -> usize {
+    Encoding::ascii_valid_up_to(bytes).saturating_sub(16)
+}
+
 fn guess(window: &[u8]) -> Charset {
     let window = &window[..window.len().min(WINDOW_BYTES)];
     let lines = window.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
     let sample: Vec<u8> = lines.flatten().copied().take(SAMPLE_BYTES).collect();
+    // A log that was cut in mid-character is still UTF-8. Legacy text is seldom valid by chance.
+    let (valid, invalid) = sample.utf8_chunks().fold((0, 0), |(valid, invalid), chunk| {
+        let characters = chunk.valid().chars().filter(|character| !character.is_ascii()).count();
+        (valid + characters, invalid + usize::from(!chunk.invalid().is_empty()))
+    });
+    if valid >= 2 * invalid {
+        return Charset::UTF_8;
+    }
+    // One or two bytes are no evidence, so they go to the commonest legacy encoding's region.
+    let region = (sample.iter().filter(|byte| !byte.is_ascii()).count() <= 2).then_some(&b"uk"[..]);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&sample, sample.len() < SAMPLE_BYTES);
-    Charset { encoding: detector.guess(None, Utf8Detection::Deny), bom: false }
+    Charset { encoding: detector.guess(region, Utf8Detection::Deny), bom: false }
 }
 
 #[cfg(test)]
@@ -179,6 +201,8 @@ mod tests {
             (b"le caf\xE9".to_vec(), Some("windows-1252")),
             (b"\xFE\xFF\0o\0k".to_vec(), Some("utf-16be")),
             (b"\xFF\xFE\0\0o\0\0\0".to_vec(), None),
+            (b"gr\xC3\xB6\xC3\x9Fer gr\xC3".to_vec(), Some("utf-8")),
+            (b"price \xA35".to_vec(), Some("windows-1252")),
             (b"PK\0\0".to_vec(), None),
             (Vec::new(), Some("utf-8")),
         ] {

@@ -11,6 +11,8 @@ use crate::tool::budget::item_size;
 use crate::tool::{Call, Checkpoint, Result};
 
 const BATCH_STEPS: usize = 64;
+const PATTERN_MISSED: &str = "No file matches the glob. It is relative to path, and has a form such as \
+                              **/*.{ts,js} or src/**.";
 const MAX_HELPERS: usize = 7;
 
 /// The size of a page.
@@ -43,6 +45,8 @@ pub struct LeftOut {
     pub protected: usize,
     pub binary: usize,
     pub unreadable: usize,
+    /// There is a pattern, and no file has matched it.
+    pub pattern_missed: bool,
 }
 
 impl LeftOut {
@@ -59,7 +63,10 @@ impl LeftOut {
         ];
         let reasons: Vec<_> =
             reasons.iter().filter(|(applies, _)| *applies).map(|it| it.1).collect();
-        (!reasons.is_empty()).then(|| format!("Left out files that are {}.", reasons.join(", or ")))
+        let left_out = (!reasons.is_empty())
+            .then(|| format!("Left out files that are {}.", reasons.join(", or ")));
+        let missed = (found_nothing && self.pattern_missed).then(|| PATTERN_MISSED.to_owned());
+        missed.into_iter().chain(left_out).reduce(|first, second| format!("{first} {second}"))
     }
 }
 

@@ -59,8 +59,8 @@ impl IgnoreRules {
         let Some(charset) = Charset::of_bytes(bytes) else { return };
         let mut builder = GitignoreBuilder::new(".");
         for line in composed(&charset.decode(bytes).0).split(['\r', '\n']) {
-            // Git passes over a line that it cannot read, too.
-            let _ = builder.add_line(None, line);
+            // Git passes over a line that it cannot read, too, and takes braces as they are.
+            let _ = builder.add_line(None, &line.replace('{', "[{]").replace('}', "[}]"));
         }
         self.leave_folders_outside(prefix);
         self.0.extend(builder.build().map(|rules| (prefix.to_owned(), rules)));

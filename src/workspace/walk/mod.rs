@@ -112,7 +112,7 @@ impl<'a> Walk<'a> {
             ignore: honours_ignore.then(|| IgnoreRules::above(root, &base)),
             from: selection.from,
             pending: Vec::new(),
-            left_out: LeftOut::default(),
+            left_out: LeftOut { pattern_missed: pattern.is_some(), ..LeftOut::default() },
             base,
             pattern,
         };
@@ -144,7 +144,11 @@ impl<'a> Walk<'a> {
             return Some(entry);
         }
         if let Some(path) = entry.path.strip_suffix('/') {
-            if self.admits(path, true, false) && self.descend(&entry, depth).is_err() {
+            let excludes = |pattern: &Pattern| pattern.excludes_folder(&path[self.base_len..]);
+            if !self.pattern.as_ref().is_some_and(excludes)
+                && self.admits(path, true, false)
+                && self.descend(&entry, depth).is_err()
+            {
                 self.left_out.unreadable += 1;
             }
             return None;
@@ -152,6 +156,7 @@ impl<'a> Walk<'a> {
         let pattern = self.pattern.as_ref();
         let wanted = pattern.is_none_or(|pattern| pattern.matches(&entry.path[self.base_len..]));
         let is_named = pattern.is_some_and(Pattern::is_literal);
+        self.left_out.pattern_missed &= !wanted || entry.kind.is_dir();
         (wanted && self.admits(&entry.path, entry.kind.is_dir(), is_named)).then_some(entry)
     }
 

@@ -38,7 +38,7 @@ impl Pattern {
         };
         let exists = |folders: &str| is_folder(&folder_at(folders));
         // Models often repeat the folder: `path: "src"` with `src/**/*.ts`.
-        let repeated = text.strip_prefix(&format!("{base}/"));
+        let repeated = text.trim_start_matches("./").strip_prefix(&format!("{base}/"));
         let text = repeated.filter(|_| !exists(base)).unwrap_or(&text);
         let mut named = 0;
         for (slash, _) in text.match_indices('/') {
@@ -81,6 +81,11 @@ impl Pattern {
     /// Whether it names its matches outright.
     pub fn is_literal(&self) -> bool {
         !self.negated && !self.text.contains(SPECIAL)
+    }
+
+    /// Whether it shuts out a folder with all that is in it, as `!test` does.
+    pub fn excludes_folder(&self, below_base: &str) -> bool {
+        self.negated && !self.matches(below_base)
     }
 
     pub fn matches(&self, below_base: &str) -> bool {

@@ -58,6 +58,11 @@ impl<'a> Indenter<'a> {
         }
     }
 
+    /// Whether any matched line showed how the two sides relate.
+    pub fn is_informed(&self) -> bool {
+        !self.by_indent.is_empty()
+    }
+
     /// A new line, indented for its place beside the old line at index `near`.
     pub fn adapt(&self, line: Line, near: usize) -> String {
         let Some(nearest) = self.by_line[near].filter(|_| !line.body.is_empty()) else {

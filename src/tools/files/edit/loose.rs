@@ -148,6 +148,16 @@ impl<'a> LooseSearch<'a> {
         }
         let indenter =
             (self.fold == Fold::Layout).then(|| Indenter::new(self.file, parts, old, &new));
+        // Old text without its first indentation leaves the file's in front of the new text. That
+        // is wrong where the new text brings its own, or leaves the line empty.
+        let line = self.file[*first];
+        let leaves_line =
+            new[0].body.is_empty() && (new.len() > 1 || old[old.len() - 1].body.is_empty());
+        let replaces_indent = indenter.as_ref().is_some_and(|indenter| indenter.is_informed())
+            && !old[0].core().is_empty()
+            && parts[0].start == line.start + line.indent().len()
+            && (leaves_line || !new[0].indent().is_empty());
+        let from_line_start = self.from_line_start || replaces_indent;
         let mut text = String::new();
         for (index, (near, is_same)) in align(old, &new).into_iter().enumerate() {
             let is_last = index + 1 == new.len();
@@ -156,7 +166,7 @@ impl<'a> LooseSearch<'a> {
             if is_same && same_start && (near + 1 == old.len()) == is_last {
                 text.push_str(parts[near].body);
             } else if let Some(indenter) =
-                indenter.as_ref().filter(|_| index > 0 || self.from_line_start)
+                indenter.as_ref().filter(|_| index > 0 || from_line_start)
             {
                 text.push_str(&indenter.adapt(new[index], near));
             } else {
@@ -168,7 +178,10 @@ impl<'a> LooseSearch<'a> {
             }
         }
         let last = parts[parts.len() - 1];
-        (parts[0].start..last.start + last.body.len(), text)
+        (
+            if replaces_indent { line.start } else { parts[0].start }..last.start + last.body.len(),
+            text,
+        )
     }
 }
 

@@ -1,5 +1,7 @@
 //! `editFile`: replaces passages of a file, and changes no other byte.
 
+mod codec;
+mod diff;
 mod indent;
 mod lines;
 mod loose;
@@ -10,13 +12,14 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 
+use super::encoding::Encoding;
 use crate::tool::{Call, Code, Effect, Execution, Result, Tool, ToolError};
 use crate::workspace::lock::PathLock;
 use crate::workspace::seen::{Seen, Version};
 use crate::workspace::text::{Charset, not_text};
 use crate::workspace::{Workspace, WorkspaceOptions};
+use codec::Codec;
 
 /// An edit holds a few copies of the file in memory.
 const MAX_FILE_BYTES: usize = 64 << 20;
@@ -33,6 +36,9 @@ pub struct Input {
     /// The replacements, at most 1000. They apply in order, each to the result of the one before.
     #[schemars(length(min = 1, max = 1000))]
     edits: Vec<FileEdit>,
+    /// Leave out, unless you had to give an encoding to read the file. Then give the same one.
+    #[schemars(length(min = 1))]
+    encoding: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -93,6 +99,13 @@ impl Tool for EditFile {
     }
 
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+        let given = match input.encoding.as_deref().map(Encoding::named).transpose()? {
+            Some(Encoding::Bytes(_)) => {
+                return Err(Code::InvalidInput.error("`encoding` must be one of text."));
+            }
+            Some(Encoding::Text(charset)) => Some(charset),
+            None => None,
+        };
         let place = self.0.open()?.find(&input.path)?;
         let _lock = PathLock::acquire(&place.real, call)?;
         let opened = place.open_file()?;
@@ -100,26 +113,17 @@ impl Tool for EditFile {
             return Err(too_large());
         }
         let old_bytes = opened.read_up_to(u64::MAX).map_err(|error| place.failed(error))?;
-        let charset = Charset::of_bytes(&old_bytes).ok_or_else(|| not_text(&place.shown))?;
-        let old_text = charset.decode(&old_bytes).0;
-        if charset != Charset::UTF_8 && !charset.encode(&old_text).is_ok_and(|it| it == old_bytes) {
-            return Err(Code::NotText.error(format!(
-                "{} has bytes that are not regular {}, and an edit would damage them. It is unchanged.",
-                place.shown,
-                charset.name()
-            )));
-        }
+        let charset = Charset::choose(&old_bytes, given).ok_or_else(|| not_text(&place.shown))?;
+        let (old_text, codec) = Codec::decode(&old_bytes, charset, &place.shown)?;
         let (new_text, replacements) = apply_all(&old_text, &input.edits, &place.shown, call)?;
         if new_text != old_text {
-            let new_bytes = charset.encode(&new_text)?;
+            let new_bytes = codec.encode(&new_text)?;
             let metadata = place.replace(&new_bytes, Some(&opened.metadata), call)?;
             let before = Version::of(&opened.metadata, &old_bytes);
             Seen::of(&place.real, call).edited(before, Version::of(&metadata, &new_bytes));
         }
-        let diff = unified_diff(&old_text, &new_text, &place.shown);
-        let shown = call.budget().take_text(&diff);
-        let truncated = shown.len() < diff.len();
-        Ok(Output { path: place.shown.clone(), replacements, diff: shown.to_owned(), truncated })
+        let (diff, truncated) = diff::unified(&old_text, &new_text, &place.shown, call.budget());
+        Ok(Output { path: place.shown.clone(), replacements, diff, truncated })
     }
 }
 
@@ -135,11 +139,6 @@ fn apply_all(text: &str, edits: &[FileEdit], shown: &str, call: &Call) -> Result
         replacements += count;
     }
     Ok((text, replacements))
-}
-
-fn unified_diff(old: &str, new: &str, shown: &str) -> String {
-    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
-    diff.unified_diff().header(&format!("a/{shown}"), &format!("b/{shown}")).to_string()
 }
 
 fn too_large() -> ToolError {

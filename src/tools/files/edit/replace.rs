@@ -144,6 +144,12 @@ mod tests {
     }
 
     #[test]
+    fn a_first_line_without_its_indentation_does_not_double_it() {
+        check("f:\n    if a:\n        b\n    c\n", "if a:\n    b\n", "", "f:\n    c\n");
+        check("f:\n\tx\n\ty\n", "x\n    y", "    y", "f:\n\ty\n");
+    }
+
+    #[test]
     fn lines_that_the_edit_repeats_keep_their_bytes() {
         check("“a”  \nb\n", "\"a\"\nb", "\"a\"\nc", "“a”  \nc\n");
         check("“q” x²\n‘hi’ é\n", "'hi'", "'yo'", "“q” x²\n'yo' é\n");

@@ -162,14 +162,13 @@ impl<'a> Source<'a> {
         limit: Option<usize>,
         shown: &str,
     ) -> io::Result<Excerpt> {
-        let declared = Charset::marked(&self.head).or(given);
+        let declared = Charset::declared(&self.head, given);
         let cut = |text: &mut dyn BufRead| Page::cut(text, from, limit, self.call.budget());
         let (charset, page, is_garbled) = if let Some(file) = self.large {
             let (charset, page) = self.stream(file, declared, cut, shown)?;
             (charset, page, false)
         } else {
-            let charset = declared.or_else(|| Charset::of_bytes(&self.head));
-            let charset = charset.ok_or_else(|| not_text(shown))?;
+            let charset = Charset::choose(&self.head, given).ok_or_else(|| not_text(shown))?;
             let (text, is_garbled) = charset.decode(&self.head);
             (charset, cut(&mut text.as_bytes())?, is_garbled)
         };

@@ -11,7 +11,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::{Query, SearchMatch};
 use crate::tool::Call;
-use crate::tool::budget::item_size;
+use crate::tool::budget::{excerpt, item_size};
 use crate::workspace::walk::Batch;
 
 const PREVIEW_BYTES: usize = 300;
@@ -62,7 +62,7 @@ impl<'a> Collector<'a> {
         let found = SearchMatch {
             path: self.path.to_owned(),
             line: number,
-            preview: preview(lines, hit),
+            preview: excerpt(lines, hit, PREVIEW_BYTES),
             before: has_context.then(|| self.recent.iter().cloned().collect()),
             after: has_context.then(Vec::new),
         };
@@ -74,7 +74,7 @@ impl<'a> Collector<'a> {
     fn pass(&mut self, number: u64, line: &[u8]) {
         let context = self.query.context as u64;
         if context > 0 {
-            let text = preview(without_ending(line), 0..0);
+            let text = excerpt(without_ending(line), 0..0, PREVIEW_BYTES);
             for (found, last) in &mut self.open {
                 if (*last + 1..=*last + context).contains(&number) {
                     found.after.get_or_insert_default().push(text.clone());
@@ -114,6 +114,9 @@ impl Sink for Collector<'_> {
         let mut hit = find(range.start);
         let mut start = range.start;
         for (number, line) in (block.line_number().unwrap_or(1)..).zip(block.lines()) {
+            if self.query.multiline {
+                self.call.check()?;
+            }
             let end = start + line.len();
             if let Some(found) = hit.filter(|hit| hit.start() < end || !line.ends_with(b"\n")) {
                 let last = found.end().saturating_sub(1).max(found.start());
@@ -157,20 +160,4 @@ impl Sink for Collector<'_> {
 fn without_ending(line: &[u8]) -> &[u8] {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     line.strip_suffix(b"\r").unwrap_or(line)
-}
-
-/// The text, or the part of it around `hit`, with an ellipsis at each cut.
-fn preview(text: &[u8], hit: Range<usize>) -> String {
-    let lead = PREVIEW_BYTES.saturating_sub(hit.len()) / 2;
-    let mut start = hit.start.saturating_sub(lead).min(text.len().saturating_sub(PREVIEW_BYTES));
-    let mut end = text.len().min(start + PREVIEW_BYTES);
-    let is_inside_character = |at: usize| text.get(at).is_some_and(|byte| byte & 0xC0 == 0x80);
-    while start > 0 && is_inside_character(start) {
-        start -= 1;
-    }
-    while is_inside_character(end) {
-        end += 1;
-    }
-    let mark = |is_cut: bool| if is_cut { "…" } else { "" };
-    [mark(start > 0), &String::from_utf8_lossy(&text[start..end]), mark(end < text.len())].concat()
 }

@@ -91,6 +91,8 @@ pub struct SearchMatch {
 struct Query {
     matcher: RegexMatcher,
     multiline: bool,
+    /// Whether a line break in the query stands for CRLF too.
+    folds_crlf: bool,
     context: usize,
     files_only: bool,
     /// The path and line of the first match to report.
@@ -155,7 +157,9 @@ impl Query {
         }
         let matcher = builder.build(&text).map_err(|error| {
             let advice = match error.kind() {
-                grep_regex::ErrorKind::NotAllowed(_) => "Set multiline to match across lines",
+                grep_regex::ErrorKind::NotAllowed(_) => {
+                    "Set multiline to match across lines, or to find CRLF endings with \\r\\n"
+                }
                 _ => "Fix it, or leave regex out to search for the literal text",
             };
             Code::InvalidInput.error(format!("Cannot use `query`: {error}\n{advice}."))
@@ -163,6 +167,7 @@ impl Query {
         Ok(Self {
             matcher,
             multiline,
+            folds_crlf: multiline && !(input.regex && text.contains("\\r")),
             context: input.context,
             files_only: input.files_only,
             from: input.cursor.as_deref().map(NextCursor::read).transpose()?.unwrap_or_default(),

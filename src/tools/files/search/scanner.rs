@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Seek};
 
-use grep_matcher::LineTerminator;
+use grep_matcher::{LineTerminator, Match, Matcher, NoCaptures};
 use grep_regex::RegexMatcher;
 use grep_searcher::{Searcher, SearcherBuilder};
 
 use super::collector::Collector;
 use super::{Query, SearchMatch};
-use crate::tool::{Call, Checkpoint};
+use crate::tool::{Call, Checkpoint, Result, ToolError};
 use crate::workspace::fill;
 use crate::workspace::text::{Charset, Polled, line_break};
 use crate::workspace::walk::{Batch, Entry, Pace};
@@ -74,8 +74,14 @@ impl<'a> Scanner<'a> {
         if is_whole {
             let decoded = (charset != Charset::UTF_8).then(|| charset.decode(bytes).0);
             let text = decoded.as_ref().map_or(bytes, |text| text.as_bytes());
-            let text = with_plain_breaks(text, self.query.multiline);
-            if self.query.multiline || text.len() <= FIRST_READ_BYTES {
+            let text = with_plain_breaks(text, self.query.folds_crlf);
+            if self.query.multiline {
+                return self.searcher.search_slice(
+                    Paced(&self.matcher, pace),
+                    &text,
+                    &mut collector,
+                );
+            } else if text.len() <= FIRST_READ_BYTES {
                 return self.searcher.search_slice(&self.matcher, &text, &mut collector);
             }
             // In pieces, so that a slow expression can be stopped part of the way through.
@@ -102,7 +108,11 @@ impl<'a> Scanner<'a> {
         if head < FIRST_READ_BYTES {
             return Ok((head, true));
         }
-        let limit = if self.query.multiline { MAX_HELD_BYTES } else { IN_MEMORY_BYTES };
+        let limit = if self.query.multiline || line_break(&self.buffer[..head]) == b'\r' {
+            MAX_HELD_BYTES
+        } else {
+            IN_MEMORY_BYTES
+        };
         let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX).max(head);
         if size > limit || Charset::of_head(&self.buffer).is_none() {
             return Ok((head, false));
@@ -114,12 +124,29 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// A search across lines may try many matches before it reports one, so each try is a checkpoint.
+struct Paced<'a>(&'a RegexMatcher, &'a Pace<'a>);
+
+impl Matcher for Paced<'_> {
+    type Captures = NoCaptures;
+    type Error = ToolError;
+
+    fn find_at(&self, text: &[u8], from: usize) -> Result<Option<Match>> {
+        self.1.check()?;
+        Ok(self.0.find_at(text, from).ok().flatten())
+    }
+
+    fn new_captures(&self) -> Result<NoCaptures> {
+        Ok(NoCaptures::new())
+    }
+}
+
 /// Turns line endings into LF where the searcher would otherwise miss them: lone CRs always, and
 /// CRLF when the query itself can hold a line break.
-fn with_plain_breaks(text: &[u8], multiline: bool) -> Cow<'_, [u8]> {
+fn with_plain_breaks(text: &[u8], folds_crlf: bool) -> Cow<'_, [u8]> {
     if line_break(text) == b'\r' {
         text.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect()
-    } else if multiline && text.contains(&b'\r') {
+    } else if folds_crlf && text.contains(&b'\r') {
         let is_kept = |(at, _): &(usize, &u8)| !text[*at..].starts_with(b"\r\n");
         text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
     } else {
