@@ -1,1 +1,4 @@
-export {};
+import { readyTool } from '../tool.js';
+
+/** Lists, inspects, starts and stops Docker containers, and reads their logs. */
+export const containerTool = readyTool('container_tool');

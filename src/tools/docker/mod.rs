@@ -1,5 +1,180 @@
-//! The docker tools.
+//! `containerTool`: lists, inspects, starts and stops Docker containers, and reads their logs.
 
-use crate::tool::Definition;
+mod container;
+mod engine;
+mod logs;
 
-pub static TOOLS: &[Definition] = &[];
+use bollard::Docker;
+use bollard::query_parameters::ListContainersOptions;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::tool::{Call, Code, Definition, Effect, NextCursor, Result, Tool};
+use container::{ContainerDetails, ContainerSummary};
+use engine::{Address, Engine, Failure};
+
+pub static TOOLS: &[Definition] = &[Definition::of::<ContainerTool>()];
+
+const DEFAULT_TAIL: u32 = 100;
+/// Docker takes any start of an id, so that `db` could mean a container whose id is `db41…`.
+const MIN_ID_PREFIX: usize = 6;
+
+pub struct ContainerTool(Engine);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Options {
+    /// The path of the daemon's socket, or a `unix://`, `npipe://` or `tcp://` address. Default:
+    /// `DOCKER_HOST`, then the usual places.
+    #[schemars(length(min = 1))]
+    docker_socket: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Input {
+    /// What to do. Every operation but "list" needs containerId.
+    operation: ContainerOperation,
+    /// The container's name, or its id as "list" gives it.
+    #[schemars(length(min = 1, max = 255))]
+    container_id: Option<String>,
+    /// For "list": whether to include stopped containers. Default: false.
+    #[serde(default)]
+    all: bool,
+    /// For "logs": how many of the last lines to return. Default: 100. At most 100,000.
+    #[schemars(range(min = 1, max = 100_000))]
+    tail: Option<u32>,
+    /// Only to continue a cut list: the value of its `next.cursor`.
+    #[schemars(length(min = 1))]
+    cursor: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum ContainerOperation {
+    List,
+    Start,
+    Stop,
+    Logs,
+    Inspect,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Output {
+    /// From `list`, sorted by name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    containers: Option<Vec<ContainerSummary>>,
+    /// From `start` and `stop`. Always true: a failure throws.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    success: Option<bool>,
+    /// From `logs`: both output streams, oldest line first, without colour codes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logs: Option<String>,
+    /// From `inspect`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    container: Option<ContainerDetails>,
+    /// Present when the result was cut. Logs lose their start.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+    /// The input fields that list the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<NextCursor>,
+}
+
+impl Tool for ContainerTool {
+    const NAME: &str = "container_tool";
+    const EFFECT: Effect = Effect::Destroys;
+    const ERRORS: &[Code] = &[
+        Code::NotFound,
+        Code::AmbiguousMatch,
+        Code::Unavailable,
+        Code::PermissionDenied,
+        Code::BadResponse,
+        Code::Io,
+    ];
+    const READS_ENV: bool = true;
+    /// A container has 10 seconds to stop, or 30 on Windows, unless it asks for more.
+    const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
+    type Options = Options;
+    type Input = Input;
+    type Output = Output;
+
+    fn new(options: Options) -> Result<Self> {
+        let address = options.docker_socket.map(|text| Address::parse(&text, "`dockerSocket`"));
+        Ok(Self(Engine::new(address.transpose()?)))
+    }
+
+    fn description(&self) -> String {
+        "Work with existing Docker containers. \"list\" shows the running ones, or all of them. \
+         \"inspect\" gives one container's state, exit code, health, ports and mounts. \"logs\" \
+         gives the end of its output. \"start\" and \"stop\" change its state, and stopping \
+         interrupts whatever it serves. Cannot create or remove containers, or run commands in them."
+            .into()
+    }
+
+    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+        let id = match input.operation {
+            ContainerOperation::List => "",
+            _ => checked_id(input.container_id.as_deref())?,
+        };
+        self.0.with(call, id, async |docker| operate(docker, &input, id, call).await).await
+    }
+}
+
+async fn operate(docker: &Docker, input: &Input, id: &str, call: &Call) -> Outcome {
+    if (1..MIN_ID_PREFIX).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        let name = docker.inspect_container(id, None).await?.name.unwrap_or_default();
+        if name.trim_start_matches('/') != id {
+            return Err(engine::no_such_container(id).into());
+        }
+    }
+    let done = Output { success: Some(true), ..Output::default() };
+    Ok(match input.operation {
+        ContainerOperation::List => list(docker, input, call).await?,
+        ContainerOperation::Start => docker.start_container(id, None).await.map(|_| done)?,
+        ContainerOperation::Stop => docker.stop_container(id, None).await.map(|_| done)?,
+        ContainerOperation::Logs => {
+            let tail = input.tail.unwrap_or(DEFAULT_TAIL);
+            let (logs, is_cut) = logs::read(docker, id, tail, call.budget()).await?;
+            Output { logs: Some(logs), truncated: is_cut.then_some(true), ..Output::default() }
+        }
+        ContainerOperation::Inspect => {
+            let mut container = ContainerDetails::from(docker.inspect_container(id, None).await?);
+            let truncated = container.cut_to(call.budget()).then_some(true);
+            Output { container: Some(container), truncated, ..Output::default() }
+        }
+    })
+}
+
+type Outcome = std::result::Result<Output, Failure>;
+
+async fn list(docker: &Docker, input: &Input, call: &Call) -> Outcome {
+    let from: String =
+        input.cursor.as_deref().map(NextCursor::read).transpose()?.unwrap_or_default();
+    let options = ListContainersOptions { all: input.all, ..Default::default() };
+    let listed = docker.list_containers(Some(options)).await?;
+    let mut containers: Vec<_> = listed.into_iter().map(ContainerSummary::from).collect();
+    containers.retain(|container| container.name >= from);
+    containers.sort_by(|a, b| a.name.cmp(&b.name));
+    let mut budget = call.budget();
+    // A page holds one container even past the budget, or paging would never end.
+    let kept = containers.iter().take_while(|container| budget.admit(container)).count().max(1);
+    let next = containers.get(kept).map(|following| NextCursor::at(&following.name));
+    containers.truncate(kept);
+    let truncated = next.is_some().then_some(true);
+    Ok(Output { containers: Some(containers), truncated, next, ..Output::default() })
+}
+
+/// Only what Docker allows in a name, so that nothing in it has a meaning in a URL.
+fn checked_id(id: Option<&str>) -> Result<&str> {
+    let advice = "Use the \"list\" operation to find the container's name";
+    let id = id.ok_or_else(|| {
+        Code::InvalidInput.error(format!("This operation needs `containerId`. {advice}."))
+    })?;
+    let name = id.trim().strip_prefix('/').unwrap_or(id.trim());
+    let is_valid = name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+    is_valid.then_some(name).ok_or_else(|| {
+        Code::InvalidInput.error(format!("`containerId` \"{id}\" is no name or id. {advice}."))
+    })
+}

@@ -1,0 +1,59 @@
+//! The end of a container's output, in flat memory.
+
+use std::collections::VecDeque;
+use std::pin::pin;
+use std::sync::LazyLock;
+
+use bollard::Docker;
+use bollard::errors::Error;
+use bollard::query_parameters::LogsOptions;
+use futures_util::TryStreamExt;
+use regex::Regex;
+
+use crate::tool::Budget;
+use crate::tool::budget::text_size;
+
+/// Colour codes take room that the result gets back.
+const SLACK_BYTES: usize = 64 << 10;
+
+/// Colour and title codes, and the carriage return that a TTY puts before each line feed.
+static TERMINAL_CODES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\r+(\n)")
+        .expect("the pattern is valid")
+});
+
+/// The last `tail` lines, and whether their start was cut to fit the budget.
+pub async fn read(
+    docker: &Docker,
+    id: &str,
+    tail: u32,
+    budget: Budget,
+) -> Result<(String, bool), Error> {
+    let options =
+        LogsOptions { stdout: true, stderr: true, tail: tail.to_string(), ..Default::default() };
+    let mut frames = pin!(docker.logs(id, Some(options)));
+    let capacity = budget.left().saturating_add(SLACK_BYTES);
+    let mut end = VecDeque::<u8>::new();
+    let mut has_dropped = false;
+    while let Some(frame) = frames.try_next().await? {
+        end.extend(frame.as_ref());
+        has_dropped |= end.drain(..end.len().saturating_sub(capacity)).len() > 0;
+    }
+    let text = String::from_utf8_lossy(end.make_contiguous());
+    let text = TERMINAL_CODES.replace_all(&text, "$1");
+    let kept = last_lines(&text, budget);
+    Ok((kept.to_owned(), has_dropped || kept.len() < text.len()))
+}
+
+/// Whole lines, unless the last one alone is over the budget.
+fn last_lines(text: &str, budget: Budget) -> &str {
+    let fitting = |parts: &mut dyn Iterator<Item = &str>| {
+        let mut budget = budget;
+        parts.take_while(|part| budget.spend(text_size(part))).map(str::len).sum()
+    };
+    let length = match fitting(&mut text.split_inclusive('\n').rev()) {
+        0 => fitting(&mut text.split_inclusive(|_| true).rev()),
+        length => length,
+    };
+    &text[text.len() - length..]
+}
