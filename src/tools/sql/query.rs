@@ -1,0 +1,115 @@
+//! `sql_query`: passes one reading statement to the user's driver.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::Options;
+use crate::sql::{self, Dialect};
+use crate::tool::budget::item_size;
+use crate::tool::{Budget, Call, Code, Effect, Result, Tool};
+
+const DEFAULT_MAX_ROWS: usize = 200;
+
+type Row = Map<String, Value>;
+
+pub struct Query {
+    dialect: Option<Dialect>,
+    max_rows: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    /// One SQL statement that only reads, such as a SELECT, with its values written out. At most
+    /// 256 KiB.
+    #[schemars(length(min = 1))]
+    query: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Output {
+    /// By column name. Big integers are strings, bytes are base64 and times are ISO 8601.
+    rows: Vec<Row>,
+    /// Whether rows, or parts of the first one, were left out.
+    truncated: bool,
+    /// What was left out, and how to get it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
+}
+
+/// The first rows that the driver gave.
+#[derive(Deserialize)]
+struct Fetched {
+    rows: Vec<Row>,
+    more: bool,
+}
+
+impl Tool for Query {
+    const NAME: &str = "sql_query";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] =
+        &[Code::NotReadOnly, Code::QueryFailed, Code::TooLarge, Code::BadResponse];
+    type Options = Options;
+    type Input = Input;
+    type Output = Output;
+
+    fn new(options: Options) -> Result<Self> {
+        Ok(Self {
+            dialect: options.dialect.map(Dialect::from),
+            max_rows: options.max_rows.unwrap_or(DEFAULT_MAX_ROWS),
+        })
+    }
+
+    fn description(&self) -> String {
+        format!(
+            "Run one read-only {} statement: SELECT, WITH, VALUES, EXPLAIN or SHOW. Anything that \
+             writes, locks or has side effects is refused. Returns at most {} rows, so filter and \
+             aggregate in the query, and give each column a name of its own.",
+            self.dialect.map_or("SQL", Dialect::name),
+            self.max_rows
+        )
+    }
+
+    async fn run(&self, Input { query }: Input, call: &Call) -> Result<Output> {
+        let dialect = self.dialect;
+        let query = call.blocking(move |_| sql::check(&query, dialect).map(|()| query)).await?;
+        let arguments = [json!(query), json!(self.max_rows), json!(call.budget().left())];
+        let Fetched { mut rows, more } = call.ask("execute", &arguments).await?;
+        let note = if rows.first().is_some_and(|row| !call.budget().admit(row)) {
+            let others = if more || rows.len() > 1 { ", and more rows follow" } else { "" };
+            rows = vec![shorten(rows.swap_remove(0), call.budget())];
+            Some(format!(
+                "The first row alone is too large, so it was cut{others}. Select fewer columns, or \
+                 substrings of the long ones."
+            ))
+        } else {
+            (call.budget().retain(&mut rows) || more).then(|| {
+                format!(
+                    "These are only the first {} rows. Filter or aggregate, or sort the rows and \
+                     skip these.",
+                    rows.len()
+                )
+            })
+        };
+        Ok(Output { rows, truncated: note.is_some(), note })
+    }
+}
+
+/// Keeps the short values whole, and shares what is left of the budget among the long ones.
+fn shorten(mut row: Row, mut budget: Budget) -> Row {
+    const ELLIPSIS: &str = "…";
+    let least = item_size(&ELLIPSIS);
+    budget.spend("{}".len());
+    row.retain(|name, _| budget.spend(item_size(name) + least));
+    let mut values: Vec<_> = row.values_mut().collect();
+    values.sort_by_cached_key(item_size);
+    for (others, value) in (1..=values.len()).rev().zip(values) {
+        let share = budget.left() / others;
+        if item_size(value) > share + least {
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            *value = json!([Budget::new(share).take_text(&text), ELLIPSIS].concat());
+        }
+        budget.spend(item_size(value).saturating_sub(least));
+    }
+    row
+}

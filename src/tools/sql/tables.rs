@@ -1,0 +1,160 @@
+//! `sql_list_tables` and `sql_describe_table`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Options;
+use crate::tool::budget::clip;
+use crate::tool::{Call, Code, Effect, Result, Tool};
+
+const MAX_SUGGESTIONS: usize = 20;
+
+pub struct ListTables;
+pub struct DescribeTable;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListInput {
+    /// Only to continue a cut result: the value of its `next.offset`.
+    offset: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ListOutput {
+    /// In the order that `listTables` gave them.
+    tables: Vec<String>,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct DescribeInput {
+    /// The table's name, as the list of tables gives it.
+    #[schemars(length(min = 1, max = 1024))]
+    table: String,
+    /// Only to continue a cut result: the value of its `next.offset`.
+    offset: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct DescribeOutput {
+    /// The name as `listTables` spells it.
+    table: String,
+    /// What `describeTable` gave.
+    columns: Vec<Value>,
+    #[serde(flatten)]
+    rest: Rest,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Rest {
+    /// Present when there are more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+    /// The input fields that give the rest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next: Option<SqlNext>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct SqlNext {
+    /// How many items to skip.
+    offset: usize,
+}
+
+impl Tool for ListTables {
+    const NAME: &str = "sql_list_tables";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] = &[Code::QueryFailed, Code::BadResponse];
+    type Options = Options;
+    type Input = ListInput;
+    type Output = ListOutput;
+
+    fn new(_: Options) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn description(&self) -> String {
+        "List the names of the database's tables. Start here, instead of guessing a name.".into()
+    }
+
+    async fn run(&self, input: ListInput, call: &Call) -> Result<ListOutput> {
+        let (tables, rest) = page(call.ask("listTables", &[]).await?, input.offset, call)?;
+        Ok(ListOutput { tables, rest })
+    }
+}
+
+impl Tool for DescribeTable {
+    const NAME: &str = "sql_describe_table";
+    const EFFECT: Effect = Effect::Reads;
+    const ERRORS: &[Code] =
+        &[Code::NotFound, Code::AmbiguousMatch, Code::QueryFailed, Code::BadResponse];
+    type Options = Options;
+    type Input = DescribeInput;
+    type Output = DescribeOutput;
+
+    fn new(_: Options) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn description(&self) -> String {
+        "Get the columns of one table, with their types. Do this before you query it.".into()
+    }
+
+    async fn run(&self, input: DescribeInput, call: &Call) -> Result<DescribeOutput> {
+        let tables = call.ask("listTables", &[]).await?;
+        // Users put the name into SQL, so it is always one of their own and never the model's text.
+        let table = call.blocking(move |_| listed(&input.table, tables)).await?;
+        let columns = call.ask("describeTable", &[json!(table)]).await?;
+        let (columns, rest) = page(columns, input.offset, call)?;
+        Ok(DescribeOutput { table, columns, rest })
+    }
+}
+
+/// The table that is meant, in spite of case, quotes or a missing schema.
+fn listed(asked: &str, mut tables: Vec<String>) -> Result<String> {
+    let plain = |name: &str| name.trim().replace(['"', '`', '[', ']'], "").to_lowercase();
+    let wanted = plain(asked);
+    let qualified = format!(".{wanted}");
+    let tests: [&dyn Fn(&str) -> bool; 3] =
+        [&|name| name == asked, &|name| plain(name) == wanted, &|name| {
+            plain(name).ends_with(&qualified)
+        }];
+    tables.sort_unstable();
+    tables.dedup();
+    for fits in tests {
+        match tables.iter().map(String::as_str).filter(|name| fits(name)).collect::<Vec<_>>()[..] {
+            [] => {}
+            [only] => return Ok(only.to_owned()),
+            ref several => {
+                let message =
+                    format!("Several tables fit {asked}. Pick one: {}.", several.join(", "));
+                return Err(Code::AmbiguousMatch.error(message));
+            }
+        }
+    }
+    let wanted = clip(&wanted, 100);
+    tables.sort_by_cached_key(|name| strsim::levenshtein(&plain(name), &wanted));
+    let advice = match tables.len() {
+        0 => "The database lists no tables".into(),
+        1..=MAX_SUGGESTIONS => format!("The tables are: {}", tables.join(", ")),
+        _ => format!("The nearest names are: {}", tables[..MAX_SUGGESTIONS].join(", ")),
+    };
+    Err(Code::NotFound.error(format!("There is no table {asked}. {advice}.")))
+}
+
+fn page<T: Serialize>(items: Vec<T>, offset: Option<usize>, call: &Call) -> Result<(Vec<T>, Rest)> {
+    let (offset, count) = (offset.unwrap_or(0), items.len());
+    if offset > 0 && offset >= count {
+        let message = format!("`offset` {offset} is past the end: there are {count}.");
+        return Err(Code::InvalidInput.error(message));
+    }
+    let mut items: Vec<_> = items.into_iter().skip(offset).collect();
+    let is_cut = call.budget().retain(&mut items);
+    if is_cut && items.is_empty() {
+        let message = "One entry alone is over the limit. Ask the user to raise `maxOutputBytes`.";
+        return Err(Code::TooLarge.error(message));
+    }
+    let next = is_cut.then(|| SqlNext { offset: offset + items.len() });
+    Ok((items, Rest { truncated: is_cut.then_some(true), next }))
+}
