@@ -1,1 +1,57 @@
-export {};
+import type { FileReadOptions, Registry } from '../generated.js';
+import { checkOptions, invalidOptions } from '../options.js';
+import { createTool } from '../tool.js';
+import type { Tool } from '../types.js';
+import { adapterCallbacks, type FileAdapter } from './file-adapter.js';
+import {
+  createToolkit,
+  type Prefixed,
+  type PromptedToolkit,
+  type ToolkitOptions,
+  type ToolMaker,
+} from './toolkit.js';
+
+export type { FileAdapter, FileAdapterOptions, FileAdapterStat } from './file-adapter.js';
+
+export type FileTools = {
+  [Name in 'file_read' | 'file_write' | 'file_list']: Tool<
+    Registry[Name]['input'],
+    Registry[Name]['result']
+  >;
+};
+
+export interface FileToolkitOptions<Prefix extends string = string>
+  extends FileReadOptions,
+    ToolkitOptions<keyof FileTools, Prefix> {
+  /** Holds the files instead of the disk. `root` is then a POSIX path in it, by default `/`. */
+  fs?: FileAdapter;
+}
+
+/** Reads, writes and lists files under one root, on the disk or through your own `fs`. */
+export function fileToolkit<const Prefix extends string = ''>(
+  options: FileToolkitOptions<Prefix> = {},
+): PromptedToolkit<Prefixed<FileTools, Prefix>> {
+  const { fs: _, ...rest } = checkOptions(options, {});
+  // An adapter that is missing by mistake would hand the model the real disk.
+  if ('fs' in options && options.fs === undefined) {
+    throw invalidOptions('`fs` is undefined. Give it a value, or leave it out');
+  }
+  const callbacks = options.fs === undefined ? undefined : adapterCallbacks(options.fs);
+  const maker =
+    (adapted: keyof FileTools, onDisk: keyof Registry): ToolMaker =>
+    (own) =>
+      createTool(callbacks ? adapted : onDisk, own, {}, callbacks);
+  const tools = {
+    file_read: maker('file_read', 'read_file'),
+    file_write: maker('file_write', 'write_file'),
+    file_list: maker('file_list', 'list_files'),
+  };
+  const prompt = (prefix: string): string =>
+    `You can work with the files of one folder. Give paths relative to it.
+- Find files with ${prefix}file_list, and a pattern such as "**/*.md". Do not guess paths.
+- ${prefix}file_read gives a long file in pages. While a result has truncated: true, call again with the fields of next added.
+- ${prefix}file_write replaces a whole file. To change one, read all of it, then write all of it back.
+- Files that hold secrets are protected, so do not look for a way to reach them.`;
+  const description = 'Read, write and list the files of one folder.';
+  return createToolkit({ name: 'file', description, tools, prompt }, rest);
+}
