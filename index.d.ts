@@ -571,6 +571,97 @@ export interface TestFailure {
 	/** The line of `path` where it failed, from 1. */
 	line?: number;
 }
+export interface ContainerToolOptions {
+	/** The path of the daemon's socket, or a `unix://`, `npipe://` or `tcp://` address. Default: `DOCKER_HOST`, then the usual places. */
+	dockerSocket?: string | undefined;
+}
+export interface ContainerToolInput {
+	/** What to do. Every operation but "list" needs containerId. */
+	operation: ContainerOperation;
+	/** The container's name, or its id as "list" gives it. */
+	containerId?: string | undefined;
+	/** For "list": whether to include stopped containers. Default: false. */
+	all?: boolean | undefined;
+	/** For "logs": how many of the last lines to return. Default: 100. At most 100,000. */
+	tail?: number | undefined;
+	/** Only to continue a cut list: the value of its `next.cursor`. */
+	cursor?: string | undefined;
+}
+export type ContainerOperation = "list" | "start" | "stop" | "logs" | "inspect";
+export interface ContainerToolResult {
+	/** From `list`, sorted by name. */
+	containers?: ContainerSummary[];
+	/** From `start` and `stop`. Always true: a failure throws. */
+	success?: boolean;
+	/** From `logs`: both output streams, oldest line first, without colour codes. */
+	logs?: string;
+	/** From `inspect`. */
+	container?: ContainerDetails;
+	/** Present when the result was cut. Logs lose their start. */
+	truncated?: boolean;
+	/** The input fields that list the rest. */
+	next?: NextCursor;
+}
+export interface ContainerSummary {
+	/** The first 12 digits, as `docker ps` shows them. */
+	id: string;
+	/** Without Docker's leading slash. */
+	name: string;
+	/** As it was named when the container was created. */
+	image: string;
+	/** Such as `running` or `exited`. */
+	state: string;
+	/** Such as `Up 2 hours (healthy)`. */
+	status: string;
+	/** As ISO 8601 in UTC. */
+	created: string;
+	/** Such as `0.0.0.0:8080->80/tcp`, or `80/tcp` for one that is not published. */
+	ports: string[];
+}
+export interface ContainerDetails {
+	/** In full. */
+	id: string;
+	/** Without Docker's leading slash. */
+	name: string;
+	/** As it was named when the container was created. */
+	image: string;
+	/** Such as `running` or `exited`. */
+	state: string;
+	/** Of the last run, once that has ended. */
+	exitCode?: number;
+	/** Whether the last run was killed for lack of memory. */
+	oomKilled: boolean;
+	/** Why Docker could not start it. */
+	error?: string;
+	/** `starting`, `healthy` or `unhealthy`, if it has a health check. */
+	health?: string;
+	/** As ISO 8601 in UTC. */
+	created: string;
+	/** When it last started, if it ever did. */
+	startedAt?: string;
+	/** When it last ended, if it ever did. */
+	finishedAt?: string;
+	/** How often Docker has restarted it. */
+	restartCount: number;
+	/** Such as `no` or `unless-stopped`. */
+	restartPolicy: string;
+	/** Such as `0.0.0.0:8080->80/tcp`, or `80/tcp` for one that is not published. */
+	ports: string[];
+	/** The names of its networks. */
+	networks: string[];
+	/** Its volumes and bound folders. */
+	mounts: ContainerMount[];
+	/** The names of its environment variables, without their values. */
+	env: string[];
+}
+export interface ContainerMount {
+	/** The volume's name, or the path on the host. */
+	source: string;
+	/** The path in the container. */
+	destination: string;
+	/** Whether the container cannot write there. */
+	readOnly: boolean;
+}
 export interface DdgSearchOptions {
 	/** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
 	baseUrl?: string | undefined;
@@ -1028,6 +1119,73 @@ export interface UserStoryFormatterResult {
 	/** Present when the result was cut. */
 	truncated?: boolean;
 }
+/** The toolkit's options, which each of its tools is given. */
+export interface SqlListTablesOptions {
+	/** The database's kind. Default: none, so a query must only read in all four. */
+	dialect?: SqlDialect | undefined;
+	/** The most rows in one result of `sql_query`. Default: 200. */
+	maxRows?: number | undefined;
+}
+/** PostgreSQL and SQL Server have two names each. MariaDB counts as `mysql`. */
+export type SqlDialect = "postgres" | "postgresql" | "mysql" | "sqlite" | "mssql" | "sqlserver";
+export interface SqlListTablesInput {
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export interface SqlListTablesResult {
+	/** In the order that `listTables` gave them. */
+	tables: string[];
+	/** Present when there are more. */
+	truncated?: boolean;
+	/** The input fields that give the rest. */
+	next?: SqlNext;
+}
+export interface SqlNext {
+	/** How many items to skip. */
+	offset: number;
+}
+/** The toolkit's options, which each of its tools is given. */
+export interface SqlDescribeTableOptions {
+	/** The database's kind. Default: none, so a query must only read in all four. */
+	dialect?: SqlDialect | undefined;
+	/** The most rows in one result of `sql_query`. Default: 200. */
+	maxRows?: number | undefined;
+}
+export interface SqlDescribeTableInput {
+	/** The table's name, as the list of tables gives it. */
+	table: string;
+	/** Only to continue a cut result: the value of its `next.offset`. */
+	offset?: number | undefined;
+}
+export interface SqlDescribeTableResult {
+	/** The name as `listTables` spells it. */
+	table: string;
+	/** What `describeTable` gave. */
+	columns: unknown[];
+	/** Present when there are more. */
+	truncated?: boolean;
+	/** The input fields that give the rest. */
+	next?: SqlNext;
+}
+/** The toolkit's options, which each of its tools is given. */
+export interface SqlQueryOptions {
+	/** The database's kind. Default: none, so a query must only read in all four. */
+	dialect?: SqlDialect | undefined;
+	/** The most rows in one result of `sql_query`. Default: 200. */
+	maxRows?: number | undefined;
+}
+export interface SqlQueryInput {
+	/** One SQL statement that only reads, such as a SELECT, with its values written out. At most 256 KiB. */
+	query: string;
+}
+export interface SqlQueryResult {
+	/** By column name. Big integers are strings, bytes are base64 and times are ISO 8601. */
+	rows: (Record<string, unknown>)[];
+	/** Whether rows, or parts of the first one, were left out. */
+	truncated: boolean;
+	/** What was left out, and how to get it. */
+	note?: string;
+}
 /** The types of each built-in tool, by its default name. */
 export interface Registry {
 	read_file: {
@@ -1090,6 +1248,11 @@ export interface Registry {
 		input: RunVitestInput;
 		result: RunVitestResult;
 	};
+	container_tool: {
+		options: ContainerToolOptions;
+		input: ContainerToolInput;
+		result: ContainerToolResult;
+	};
 	ddg_search: {
 		options: DdgSearchOptions;
 		input: DdgSearchInput;
@@ -1144,6 +1307,21 @@ export interface Registry {
 		options: UserStoryFormatterOptions;
 		input: UserStoryFormatterInput;
 		result: UserStoryFormatterResult;
+	};
+	sql_list_tables: {
+		options: SqlListTablesOptions;
+		input: SqlListTablesInput;
+		result: SqlListTablesResult;
+	};
+	sql_describe_table: {
+		options: SqlDescribeTableOptions;
+		input: SqlDescribeTableInput;
+		result: SqlDescribeTableResult;
+	};
+	sql_query: {
+		options: SqlQueryOptions;
+		input: SqlQueryInput;
+		result: SqlQueryResult;
 	};
 }
 export interface ToolErrorOptions {
@@ -1277,12 +1455,73 @@ type AllTools<Kits extends readonly unknown[]> = Kits extends readonly [
 export declare function combineToolkits<const Kits extends readonly PromptedToolkit[]>(...kits: Kits): PromptedToolkit<{
 	[Name in keyof AllTools<Kits>]: AllTools<Kits>[Name];
 }>;
+type Awaitable<T> = T | PromiseLike<T>;
+/**
+ * Where `fileToolkit` keeps its files instead of the disk. Paths are absolute and POSIX, and have
+ * passed the path policy. `undefined`, or an error with the code `ENOENT`, means "not there".
+ */
+export interface FileAdapter {
+	readFile(path: string, options: CallbackOptions): Awaitable<string | Uint8Array | null | undefined>;
+	writeFile(path: string, content: string, options: CallbackOptions): unknown;
+	/** Gives names or full paths, of the folder's own entries or of everything below it. */
+	readdir(path: string, options: FileAdapterOptions): Awaitable<readonly string[] | null | undefined>;
+	/** Gives times, and spares a listing from reading each file to learn its size. */
+	stat?(path: string, options: FileAdapterOptions): Awaitable<FileAdapterStat | null | undefined>;
+	/** For a store that needs a folder before a file can go in it. It may exist already. */
+	mkdir?(path: string, options: CallbackOptions & {
+		recursive: true;
+	}): unknown;
+	/** Stores what is not UTF-8 text. Without it, such a write is refused. */
+	writeBytes?(path: string, content: Uint8Array, options: CallbackOptions): unknown;
+}
+/** The extra fields are never set. They let `node:fs/promises` pass for an adapter as it is. */
+export type FileAdapterOptions = CallbackOptions & {
+	encoding?: undefined;
+	bigint?: undefined;
+};
+/** Node's `Stats` fits. */
+export interface FileAdapterStat {
+	size: number | bigint;
+	mtime?: Date | string | number | undefined;
+	isDirectory?: boolean | (() => boolean) | undefined;
+}
+export type FileTools = {
+	[Name in "file_read" | "file_write" | "file_list"]: Tool<Registry[Name]["input"], Registry[Name]["result"]>;
+};
+export interface FileToolkitOptions<Prefix extends string = string> extends FileReadOptions, ToolkitOptions<keyof FileTools, Prefix> {
+	/** Holds the files instead of the disk. `root` is then a POSIX path in it, by default `/`. */
+	fs?: FileAdapter;
+}
+/** Reads, writes and lists files under one root, on the disk or through your own `fs`. */
+export declare function fileToolkit<const Prefix extends string = "">(options?: FileToolkitOptions<Prefix>): PromptedToolkit<Prefixed<FileTools, Prefix>>;
+export type SqlTools = {
+	[Name in "sql_list_tables" | "sql_describe_table" | "sql_query"]: Tool<Registry[Name]["input"], Registry[Name]["result"]>;
+};
+export interface SqlExecuteOptions extends CallbackOptions {
+	/** The most rows that the model is shown. Fetch one more, so that a cut can be seen. */
+	maxRows: number;
+}
+/** Your database driver. Each callback may return its result or a promise of it. */
+export interface SqlDriver {
+	/** Runs a checked statement. Returns rows, `{ rows, fields }` or mysql2's `[rows, fields]`. */
+	execute(query: string, options: SqlExecuteOptions): unknown;
+	/** Returns the names of the tables. */
+	listTables(options: CallbackOptions): readonly string[] | PromiseLike<readonly string[]>;
+	/** Returns the columns, in any form that `execute` may. `table` is a name from `listTables`. */
+	describeTable(table: string, options: CallbackOptions): unknown;
+}
+export interface SqlToolkitOptions<Prefix extends string = string> extends SqlDriver, SqlQueryOptions, ToolkitOptions<keyof SqlTools, Prefix> {
+}
+/** Lets a model explore and query a database through your driver, and only read. */
+export declare function sqlToolkit<const Prefix extends string = "">(options: SqlToolkitOptions<Prefix>): PromptedToolkit<Prefixed<SqlTools, Prefix>>;
 /** Runs a shell line or a program in a sandbox, and leaves no process behind. */
 export declare const createSubprocessTool: ToolFactory<RunCommandInput, RunCommandResult, RunCommandOptions>;
 /** Shows uncommitted changes or a range of commits, without protected files. Changes nothing. */
 export declare const createGitDiffTool: ToolFactory<GitDiffInput, GitDiffResult, GitDiffOptions>;
 /** Runs the project's own vitest in a sandbox, and gives each failure as data. */
 export declare const createRunVitestTool: ToolFactory<RunVitestInput, RunVitestResult, RunVitestOptions>;
+/** Lists, inspects, starts and stops Docker containers, and reads their logs. */
+export declare const containerTool: ReadyTool<ContainerToolInput, ContainerToolResult, ContainerToolOptions>;
 /** Reads a text or binary file inside the root, a page at a time. */
 export declare const readFile: ReadyTool<ReadFileInput, ReadFileResult, ReadFileOptions>;
 /** Creates or replaces a file atomically, unless that would destroy what the agent has not seen. */

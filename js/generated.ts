@@ -621,6 +621,104 @@ export interface TestFailure {
   line?: number;
 }
 
+export interface ContainerToolOptions {
+  /** The path of the daemon's socket, or a `unix://`, `npipe://` or `tcp://` address. Default: `DOCKER_HOST`, then the usual places. */
+  dockerSocket?: string | undefined;
+}
+
+export interface ContainerToolInput {
+  /** What to do. Every operation but "list" needs containerId. */
+  operation: ContainerOperation;
+  /** The container's name, or its id as "list" gives it. */
+  containerId?: string | undefined;
+  /** For "list": whether to include stopped containers. Default: false. */
+  all?: boolean | undefined;
+  /** For "logs": how many of the last lines to return. Default: 100. At most 100,000. */
+  tail?: number | undefined;
+  /** Only to continue a cut list: the value of its `next.cursor`. */
+  cursor?: string | undefined;
+}
+
+export type ContainerOperation = "list" | "start" | "stop" | "logs" | "inspect";
+
+export interface ContainerToolResult {
+  /** From `list`, sorted by name. */
+  containers?: ContainerSummary[];
+  /** From `start` and `stop`. Always true: a failure throws. */
+  success?: boolean;
+  /** From `logs`: both output streams, oldest line first, without colour codes. */
+  logs?: string;
+  /** From `inspect`. */
+  container?: ContainerDetails;
+  /** Present when the result was cut. Logs lose their start. */
+  truncated?: boolean;
+  /** The input fields that list the rest. */
+  next?: NextCursor;
+}
+
+export interface ContainerSummary {
+  /** The first 12 digits, as `docker ps` shows them. */
+  id: string;
+  /** Without Docker's leading slash. */
+  name: string;
+  /** As it was named when the container was created. */
+  image: string;
+  /** Such as `running` or `exited`. */
+  state: string;
+  /** Such as `Up 2 hours (healthy)`. */
+  status: string;
+  /** As ISO 8601 in UTC. */
+  created: string;
+  /** Such as `0.0.0.0:8080->80/tcp`, or `80/tcp` for one that is not published. */
+  ports: string[];
+}
+
+export interface ContainerDetails {
+  /** In full. */
+  id: string;
+  /** Without Docker's leading slash. */
+  name: string;
+  /** As it was named when the container was created. */
+  image: string;
+  /** Such as `running` or `exited`. */
+  state: string;
+  /** Of the last run, once that has ended. */
+  exitCode?: number;
+  /** Whether the last run was killed for lack of memory. */
+  oomKilled: boolean;
+  /** Why Docker could not start it. */
+  error?: string;
+  /** `starting`, `healthy` or `unhealthy`, if it has a health check. */
+  health?: string;
+  /** As ISO 8601 in UTC. */
+  created: string;
+  /** When it last started, if it ever did. */
+  startedAt?: string;
+  /** When it last ended, if it ever did. */
+  finishedAt?: string;
+  /** How often Docker has restarted it. */
+  restartCount: number;
+  /** Such as `no` or `unless-stopped`. */
+  restartPolicy: string;
+  /** Such as `0.0.0.0:8080->80/tcp`, or `80/tcp` for one that is not published. */
+  ports: string[];
+  /** The names of its networks. */
+  networks: string[];
+  /** Its volumes and bound folders. */
+  mounts: ContainerMount[];
+  /** The names of its environment variables, without their values. */
+  env: string[];
+}
+
+export interface ContainerMount {
+  /** The volume's name, or the path on the host. */
+  source: string;
+  /** The path in the container. */
+  destination: string;
+  /** Whether the container cannot write there. */
+  readOnly: boolean;
+}
+
 export interface DdgSearchOptions {
   /** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
   baseUrl?: string | undefined;
@@ -1131,6 +1229,84 @@ export interface UserStoryFormatterResult {
   truncated?: boolean;
 }
 
+/** The toolkit's options, which each of its tools is given. */
+export interface SqlListTablesOptions {
+  /** The database's kind. Default: none, so a query must only read in all four. */
+  dialect?: SqlDialect | undefined;
+  /** The most rows in one result of `sql_query`. Default: 200. */
+  maxRows?: number | undefined;
+}
+
+/** PostgreSQL and SQL Server have two names each. MariaDB counts as `mysql`. */
+export type SqlDialect = "postgres" | "postgresql" | "mysql" | "sqlite" | "mssql" | "sqlserver";
+
+export interface SqlListTablesInput {
+  /** Only to continue a cut result: the value of its `next.offset`. */
+  offset?: number | undefined;
+}
+
+export interface SqlListTablesResult {
+  /** In the order that `listTables` gave them. */
+  tables: string[];
+  /** Present when there are more. */
+  truncated?: boolean;
+  /** The input fields that give the rest. */
+  next?: SqlNext;
+}
+
+export interface SqlNext {
+  /** How many items to skip. */
+  offset: number;
+}
+
+/** The toolkit's options, which each of its tools is given. */
+export interface SqlDescribeTableOptions {
+  /** The database's kind. Default: none, so a query must only read in all four. */
+  dialect?: SqlDialect | undefined;
+  /** The most rows in one result of `sql_query`. Default: 200. */
+  maxRows?: number | undefined;
+}
+
+export interface SqlDescribeTableInput {
+  /** The table's name, as the list of tables gives it. */
+  table: string;
+  /** Only to continue a cut result: the value of its `next.offset`. */
+  offset?: number | undefined;
+}
+
+export interface SqlDescribeTableResult {
+  /** The name as `listTables` spells it. */
+  table: string;
+  /** What `describeTable` gave. */
+  columns: unknown[];
+  /** Present when there are more. */
+  truncated?: boolean;
+  /** The input fields that give the rest. */
+  next?: SqlNext;
+}
+
+/** The toolkit's options, which each of its tools is given. */
+export interface SqlQueryOptions {
+  /** The database's kind. Default: none, so a query must only read in all four. */
+  dialect?: SqlDialect | undefined;
+  /** The most rows in one result of `sql_query`. Default: 200. */
+  maxRows?: number | undefined;
+}
+
+export interface SqlQueryInput {
+  /** One SQL statement that only reads, such as a SELECT, with its values written out. At most 256 KiB. */
+  query: string;
+}
+
+export interface SqlQueryResult {
+  /** By column name. Big integers are strings, bytes are base64 and times are ISO 8601. */
+  rows: (Record<string, unknown>)[];
+  /** Whether rows, or parts of the first one, were left out. */
+  truncated: boolean;
+  /** What was left out, and how to get it. */
+  note?: string;
+}
+
 /** The types of each built-in tool, by its default name. */
 export interface Registry {
   read_file: { options: ReadFileOptions; input: ReadFileInput; result: ReadFileResult };
@@ -1145,6 +1321,7 @@ export interface Registry {
   run_command: { options: RunCommandOptions; input: RunCommandInput; result: RunCommandResult };
   git_diff: { options: GitDiffOptions; input: GitDiffInput; result: GitDiffResult };
   run_vitest: { options: RunVitestOptions; input: RunVitestInput; result: RunVitestResult };
+  container_tool: { options: ContainerToolOptions; input: ContainerToolInput; result: ContainerToolResult };
   ddg_search: { options: DdgSearchOptions; input: DdgSearchInput; result: DdgSearchResult };
   web_search: { options: WebSearchOptions; input: WebSearchInput; result: WebSearchResult };
   hackernews_search: { options: HackernewsSearchOptions; input: HackernewsSearchInput; result: HackernewsSearchResult };
@@ -1156,4 +1333,7 @@ export interface Registry {
   pubmed_search: { options: PubmedSearchOptions; input: PubmedSearchInput; result: PubmedSearchResult };
   scratchpad: { options: ScratchpadOptions; input: ScratchpadInput; result: ScratchpadResult };
   user_story_formatter: { options: UserStoryFormatterOptions; input: UserStoryFormatterInput; result: UserStoryFormatterResult };
+  sql_list_tables: { options: SqlListTablesOptions; input: SqlListTablesInput; result: SqlListTablesResult };
+  sql_describe_table: { options: SqlDescribeTableOptions; input: SqlDescribeTableInput; result: SqlDescribeTableResult };
+  sql_query: { options: SqlQueryOptions; input: SqlQueryInput; result: SqlQueryResult };
 }
