@@ -119,6 +119,8 @@ export interface EditFileInput {
   path: string;
   /** The replacements, at most 1000. They apply in order, each to the result of the one before. */
   edits: readonly FileEdit[];
+  /** Leave out, unless you had to give an encoding to read the file. Then give the same one. */
+  encoding?: string | undefined;
 }
 
 export interface FileEdit {
@@ -1166,6 +1168,253 @@ export interface PubMedArticle {
   url: string;
 }
 
+export interface LinearSearchOptions {
+  /** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+  apiKey?: string | undefined;
+  /** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+  baseUrl?: string | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface LinearSearchInput {
+  /** Words to look for in titles and descriptions. */
+  query: string;
+  /** Only this team's issues: its key, such as "ENG", its name or its id. Default: all teams. */
+  teamId?: string | undefined;
+  /** The most issues to return, up to 50. Default: 10. */
+  limit?: number | undefined;
+  /** Only to continue a cut result: the value of its `next.cursor`. */
+  cursor?: string | undefined;
+}
+
+export interface LinearSearchResult {
+  /** The best match first. */
+  issues: LinearIssue[];
+  /** Whether there are more matches, or a description was cut. */
+  truncated: boolean;
+  /** The input fields that give further matches. */
+  next?: NextCursor;
+  /** Present if one issue was too long for a result, and its description was cut. */
+  note?: string;
+}
+
+export interface LinearIssue {
+  /** The UUID. */
+  id: string;
+  /** Such as "ENG-12". */
+  identifier: string;
+  /** One line. */
+  title: string;
+  /** In Markdown. */
+  description: string | null;
+  /** The name of the workflow state, such as "In Progress". */
+  status: string;
+  /** 0 none, 1 urgent, 2 high, 3 medium, 4 low. */
+  priority: number;
+  /** The person's name. */
+  assignee: string | null;
+  /** The project's name. */
+  project: string | null;
+  /** The labels' names. */
+  labels: string[];
+  /** The issue's page. */
+  url: string;
+}
+
+export interface LinearIssueCreateOptions {
+  /** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+  apiKey?: string | undefined;
+  /** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+  baseUrl?: string | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface LinearIssueCreateInput {
+  /** One line that says what is to be done. */
+  title: string;
+  /** The team's key, such as "ENG", its name or its id. */
+  teamId: string;
+  /** The issue's whole text, in Markdown. */
+  description?: string | undefined;
+  /** Who should do it: a name, an email address, an id, or "me" for the owner of the key. */
+  assignee?: string | undefined;
+  /** The project's name or id. */
+  project?: string | undefined;
+  /** 0 none, 1 urgent, 2 high, 3 medium, 4 low. */
+  priority?: number | undefined;
+  /** The workflow state's name, such as "In Progress", or its id. */
+  state?: string | undefined;
+  /** All the labels that the issue should have, by name or id. At most 50. */
+  labels?: readonly string[] | undefined;
+}
+
+export interface LinearIssueCreateResult {
+  /** The issue as it now stands. */
+  issue: LinearIssue;
+  /** Present if the description was cut to fit this result. It is whole in Linear. */
+  truncated?: boolean;
+}
+
+export interface LinearIssueUpdateOptions {
+  /** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+  apiKey?: string | undefined;
+  /** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+  baseUrl?: string | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface LinearIssueUpdateInput {
+  /** The issue's identifier, such as "ENG-12", or its id. */
+  id: string;
+  /** A new title. */
+  title?: string | undefined;
+  /** The issue's whole text, in Markdown. */
+  description?: string | undefined;
+  /** Who should do it: a name, an email address, an id, or "me" for the owner of the key. */
+  assignee?: string | undefined;
+  /** The project's name or id. */
+  project?: string | undefined;
+  /** 0 none, 1 urgent, 2 high, 3 medium, 4 low. */
+  priority?: number | undefined;
+  /** The workflow state's name, such as "In Progress", or its id. */
+  state?: string | undefined;
+  /** All the labels that the issue should have, by name or id. At most 50. */
+  labels?: readonly string[] | undefined;
+  /** Labels to add to those that the issue has, by name or id. At most 50. */
+  addLabels?: readonly string[] | undefined;
+  /** Labels to take off the issue, by name or id. At most 50. */
+  removeLabels?: readonly string[] | undefined;
+  /** The fields to empty, such as ["assignee"] to unassign the issue. */
+  clear?: readonly LinearClearableField[] | undefined;
+}
+
+/** A field of an issue that can be empty. */
+export type LinearClearableField = "description" | "assignee" | "project" | "priority" | "labels";
+
+export interface LinearIssueUpdateResult {
+  /** The issue as it now stands. */
+  issue: LinearIssue;
+  /** Present if the description was cut to fit this result. It is whole in Linear. */
+  truncated?: boolean;
+}
+
+export interface LinearIssueDeleteOptions {
+  /** The service's key. Default: its environment variable, read at each call. An empty or explicitly `undefined` key means none, and the environment is not consulted. */
+  apiKey?: string | undefined;
+  /** Replaces the origin of every request, for a gateway or a test. A path in it is put before the service's own. */
+  baseUrl?: string | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface LinearIssueDeleteInput {
+  /** The issue's identifier, such as "ENG-12", or its id. */
+  id: string;
+}
+
+export interface LinearIssueDeleteResult {
+  /** Always true: a failure throws. */
+  success: boolean;
+  /** The identifier or id that was given. */
+  id: string;
+}
+
+export interface WebFetchOptions {
+  /** The only places that can be reached, which may be private: origins, each optionally with a path prefix or a `*.` host. Default: every public address. */
+  allowlist?: readonly string[] | undefined;
+  /** Sent with every request, but not after a redirect to another origin. A header that could hold a credential needs an `allowlist`. */
+  headers?: Record<string, string | undefined> | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface WebFetchInput {
+  /** The full address, starting with https:// or http://. */
+  url: string;
+  /** Whether to include menus, sidebars, comments and all else around the main content. Use it when something that you expected is missing. Default: false. */
+  fullPage?: boolean | undefined;
+  /** Only to continue a cut result: the value of its `next.cursor`. */
+  cursor?: string | undefined;
+}
+
+export interface WebFetchResult {
+  /** The address after any redirects. */
+  url: string;
+  /** The title of an HTML page. */
+  title?: string;
+  /** The type that was served, such as "text/html". */
+  contentType: string;
+  /** Markdown for an HTML page. Any other text is unchanged. */
+  content: string;
+  /** Whether there is more content. */
+  truncated: boolean;
+  /** The input fields that read on. */
+  next?: NextCursor;
+  /** Why `content` is empty, when it is. */
+  note?: string;
+}
+
+export interface HttpGetOptions {
+  /** The only places that can be reached, which may be private: origins, each optionally with a path prefix or a `*.` host. Default: every public address. */
+  allowlist?: readonly string[] | undefined;
+  /** Sent with every request, but not after a redirect to another origin. A header that could hold a credential needs an `allowlist`. */
+  headers?: Record<string, string | undefined> | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface HttpGetInput {
+  /** The full address with its query, starting with https:// or http://. */
+  url: string;
+}
+
+export interface HttpGetResult {
+  /** The HTTP status, after any redirects. */
+  status: number;
+  /** The body's type, such as "application/json". */
+  contentType: string;
+  /** The body as text. */
+  body: string;
+  /** Whether the body was longer than this. */
+  truncated: boolean;
+  /** Why `body` is empty, when the reply was not text. */
+  note?: string;
+}
+
+export interface HttpPostOptions {
+  /** The only places that can be reached, which may be private: origins, each optionally with a path prefix or a `*.` host. Default: every public address. */
+  allowlist?: readonly string[] | undefined;
+  /** Sent with every request, but not after a redirect to another origin. A header that could hold a credential needs an `allowlist`. */
+  headers?: Record<string, string | undefined> | undefined;
+  /** The `User-Agent` header. Default: this package's name and version. */
+  userAgent?: string | undefined;
+}
+
+export interface HttpPostInput {
+  /** The full address, starting with https:// or http://. */
+  url: string;
+  /** The text to send, exactly as it should arrive. For JSON, the JSON text. */
+  body: string;
+  /** The body's type, such as "application/x-www-form-urlencoded". Default: "application/json" if the body is JSON, else "text/plain". */
+  contentType?: string | undefined;
+}
+
+export interface HttpPostResult {
+  /** The HTTP status, after any redirects. */
+  status: number;
+  /** The body's type, such as "application/json". */
+  contentType: string;
+  /** The body as text. */
+  body: string;
+  /** Whether the body was longer than this. */
+  truncated: boolean;
+  /** Why `body` is empty, when the reply was not text. */
+  note?: string;
+}
+
 /** The options of a tool that has none of its own. */
 export interface ScratchpadOptions {
 }
@@ -1331,6 +1580,13 @@ export interface Registry {
   weather: { options: WeatherOptions; input: WeatherInput; result: WeatherResult };
   wikipedia_search: { options: WikipediaSearchOptions; input: WikipediaSearchInput; result: WikipediaSearchResult };
   pubmed_search: { options: PubmedSearchOptions; input: PubmedSearchInput; result: PubmedSearchResult };
+  linear_search: { options: LinearSearchOptions; input: LinearSearchInput; result: LinearSearchResult };
+  linear_issue_create: { options: LinearIssueCreateOptions; input: LinearIssueCreateInput; result: LinearIssueCreateResult };
+  linear_issue_update: { options: LinearIssueUpdateOptions; input: LinearIssueUpdateInput; result: LinearIssueUpdateResult };
+  linear_issue_delete: { options: LinearIssueDeleteOptions; input: LinearIssueDeleteInput; result: LinearIssueDeleteResult };
+  web_fetch: { options: WebFetchOptions; input: WebFetchInput; result: WebFetchResult };
+  http_get: { options: HttpGetOptions; input: HttpGetInput; result: HttpGetResult };
+  http_post: { options: HttpPostOptions; input: HttpPostInput; result: HttpPostResult };
   scratchpad: { options: ScratchpadOptions; input: ScratchpadInput; result: ScratchpadResult };
   user_story_formatter: { options: UserStoryFormatterOptions; input: UserStoryFormatterInput; result: UserStoryFormatterResult };
   sql_list_tables: { options: SqlListTablesOptions; input: SqlListTablesInput; result: SqlListTablesResult };

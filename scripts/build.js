@@ -10,6 +10,7 @@ import { parseArgs } from 'node:util';
 import { ADDON, compileAddon } from './build/addon.js';
 import { BUNDLE_INPUTS, bundle, installBuildTools } from './build/bundle.js';
 import { readCatalog } from './generate/catalog.js';
+import { reference } from './generate/reference.js';
 import { typescript } from './generate/typescript.js';
 import { holds, isStale, ROOT, update } from './shell.js';
 
@@ -34,4 +35,5 @@ if (!prepare || !existsSync(join(ROOT, 'node_modules/esbuild'))) installBuildToo
 buildAddon();
 const catalog = readCatalog();
 update('js/generated.ts', typescript(catalog));
+update('docs/reference.md', reference(catalog));
 await bundle();

@@ -130,7 +130,7 @@ impl<'a> Seen<'a> {
             ))),
             Some(record) if !record.is_whole() => Err(Code::PartialRead.error(format!(
                 "Only a part of {shown} has been read, so overwriting it would lose the rest. \
-                 Change it with editFile (edit_file), or first read all of it, in an encoding \
+                 Change it with editFile (edit_file) if you have that tool, or first read all of it, in an encoding \
                  that leaves no \u{fffd} in the text."
             ))),
             _ => Ok(()),

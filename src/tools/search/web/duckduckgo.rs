@@ -6,6 +6,7 @@ use dom_query::{Document, Selection};
 use url::Url;
 
 use super::{Search, WebSearchHit};
+use crate::html;
 use crate::net::text::{Field, squeeze};
 use crate::net::{Api, Fault, Reply, Service, Session};
 use crate::tool::{Call, Code, Result};
@@ -16,9 +17,8 @@ const LITE: Api = Api { origin: "https://lite.duckduckgo.com", ..HTML };
 
 /// A burst of requests is what gets an address blocked.
 const GAP: Duration = Duration::from_millis(500);
-/// A page of ten results has about 40 KB and 600 tags. Parsing time grows with the square of depth.
+/// A page of ten results has about 40 KB.
 const MAX_PAGE_BYTES: usize = 1 << 20;
-const MAX_TAGS: usize = 6_000;
 
 type Form = Vec<(String, String)>;
 
@@ -58,7 +58,9 @@ async fn fetch(
 ) -> Result<Page<WebSearchHit, Form>> {
     let request = session.post(path).form(&form).header("accept", "text/html");
     let reply = session.send(request.repeatable(true).max_bytes(MAX_PAGE_BYTES)).await?;
-    let page = call.blocking(move |_| Ok(read(&reply.text(), position(&form)))).await?;
+    let page = call
+        .blocking(move |call| Ok(read(&html::parse(&reply.text(), call)?, position(&form))))
+        .await?;
     page.map_err(|fault| session.error(fault))
 }
 
@@ -77,12 +79,8 @@ fn blocked() -> Fault {
 }
 
 /// Goes by elements and never by words, because a page repeats the query.
-fn read(html: &str, current: usize) -> std::result::Result<Page<WebSearchHit, Form>, Fault> {
+fn read(page: &Document, current: usize) -> std::result::Result<Page<WebSearchHit, Form>, Fault> {
     let unknown = || Fault::new(Code::BadResponse, "the page is not a list of results");
-    if memchr::memchr_iter(b'<', html.as_bytes()).count() > MAX_TAGS {
-        return Err(unknown());
-    }
-    let page = Document::from(html);
     if page.select("form#challenge-form, .anomaly-modal__title").exists() {
         return Err(blocked());
     }
