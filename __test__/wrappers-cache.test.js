@@ -11,6 +11,7 @@ import {
   neverThrow,
   readFile,
   scratchpad,
+  sqlToolkit,
   writeFile,
 } from 'toolbox-native';
 import { failsWith, scratch } from './support/index.js';
@@ -180,6 +181,12 @@ test("a user's tool is cached per context, compared by its data", async () => {
   }
 });
 
+test("a user's tool is cached per sandbox", async () => {
+  const [first, second] = [{ run() {} }, { run() {} }];
+  const calls = [first, first, second].map((sandbox) => [{}, { experimental_sandbox: sandbox }]);
+  assert.deepEqual(await answers(cached(counter()), calls), [1, 1, 2]);
+});
+
 test('key stands in for the context, and the input still counts', async () => {
   const tool = cached(counter(), { key: (_, { context }) => context.team });
   const call = (n, team, user) => [{ n }, { context: { team, user } }];
@@ -221,4 +228,18 @@ test('a built-in tool that writes or holds state is refused, however it is wrapp
   for (const tool of [writeFile, readFile, scratchpad, neverThrow(scratchpad), { ...composed }]) {
     await failsWith('invalid_config', () => cached(tool), /writes or holds state/);
   }
+});
+
+test("a toolkit's tool over the user's driver is cached per context", async () => {
+  const { tools } = sqlToolkit({
+    execute: (_query, { context }) => [{ tenant: context }],
+    listTables: () => [],
+    describeTable: () => [],
+  });
+  const calls = ['a', 'b'].map((context) => [{ query: 'SELECT tenant FROM t' }, { context }]);
+  const results = await answers(cached(tools.sql_query), calls);
+  assert.deepEqual(
+    results.map(({ rows }) => rows[0].tenant),
+    ['a', 'b'],
+  );
 });
