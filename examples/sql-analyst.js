@@ -1,0 +1,67 @@
+// An analyst that can read a SQLite database and save a report, but cannot change the data.
+//
+//   node examples/sql-analyst.js
+
+import { generateText, stepCountIs } from 'ai';
+import sqlite from 'node-sqlite3-wasm';
+import { combineToolkits, fileToolkit, sqlToolkit } from 'toolbox-native';
+import { scriptedModel } from './scripted-model.js';
+
+const db = new sqlite.Database(':memory:');
+db.exec(`
+  CREATE TABLE orders (id INTEGER PRIMARY KEY, region TEXT, total REAL);
+  INSERT INTO orders (region, total) VALUES ('north', 120), ('south', 80), ('north', 45), ('test', 1);
+  -- The toolkit refuses writes. The database should too, as a second line of defence.
+  PRAGMA query_only = ON;
+`);
+
+/** @type {Map<string, string>} */
+const reports = new Map();
+
+const kit = combineToolkits(
+  sqlToolkit({
+    dialect: 'sqlite',
+    execute: (query) => db.all(query),
+    listTables: () =>
+      db.all("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => String(name)),
+    describeTable: (table) => db.all('SELECT name, type FROM pragma_table_info(?)', [table]),
+  }),
+  fileToolkit({
+    root: '/reports',
+    fs: {
+      readFile: (path) => reports.get(path),
+      writeFile: (path, content) => reports.set(path, content),
+      readdir: (folder) => [...reports.keys()].filter((path) => path.startsWith(folder)),
+    },
+  }),
+);
+
+const { text } = await generateText({
+  model: scriptedModel(script),
+  system: `You are a data analyst.\n\n${kit.promptFragment}`,
+  prompt: 'Which region sells most? Save the figures as sales.csv.',
+  tools: kit.tools,
+  stopWhen: stepCountIs(10),
+});
+console.log(text);
+for (const [path, content] of reports) console.log(`\n${path}\n${content}`);
+console.log(`\nOrders in the database: ${db.get('SELECT count(*) AS n FROM orders')?.n}`);
+db.close();
+
+/** What a model might do, with one mistake. @returns {import('./scripted-model.js').Script} */
+function* script() {
+  const { tables } = yield { tool: 'sql_list_tables', input: {} };
+  yield { tool: 'sql_describe_table', input: { table: tables[0] } };
+
+  const tidyUp = "DELETE FROM orders WHERE region = 'test'";
+  const { error } = yield { tool: 'sql_query', input: { query: tidyUp } };
+  console.log(`Refused: ${error}\n`);
+
+  const query = `SELECT region, sum(total) AS sales FROM orders
+    WHERE region <> 'test' GROUP BY region ORDER BY sales DESC`;
+  /** @type {{ rows: [{ region: string, sales: number }] }} */
+  const { rows } = yield { tool: 'sql_query', input: { query } };
+  const content = ['region,sales', ...rows.map((row) => `${row.region},${row.sales}`)].join('\n');
+  yield { tool: 'file_write', input: { path: 'sales.csv', content } };
+  return `The ${rows[0].region} sells most, with ${rows[0].sales}.`;
+}
