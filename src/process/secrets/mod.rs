@@ -41,14 +41,12 @@ pub struct Secrets(BTreeSet<Vec<u8>>);
 impl Secrets {
     /// Remembers the value, if the variable looks secret.
     pub fn add(&mut self, name: &str, value: &str) {
-        if !is_secret(name, value) {
-            return;
-        }
+        let texts = recognise::secret_texts(name, value);
         // By line, so that a key is also found indented, in a diff, or with other line endings.
-        let lines = value.lines().flat_map(|line| line.split("\\n"));
-        for text in lines.chain(recognise::url_password(value)) {
+        for text in texts.iter().flat_map(|text| text.lines()).flat_map(|line| line.split("\\n")) {
             let text = text.trim().as_bytes();
-            let is_placeholder = PLACEHOLDERS.iter().any(|word| word.as_bytes() == text);
+            let is_placeholder =
+                PLACEHOLDERS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text));
             if text.len() >= MIN_SECRET_BYTES && !is_placeholder {
                 let last = &text[text.len().saturating_sub(MAX_SECRET_BYTES)..];
                 let pieces = text.chunks_exact(MAX_SECRET_BYTES).chain([last]);
