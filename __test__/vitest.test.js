@@ -84,6 +84,29 @@ for (const major of [4, 5]) {
     await failsWith('outside_root', run({ path: '..' }));
   });
 
+  check('path is no pattern', async () => {
+    const others = { 'a.test.tsx': CART, 'data.test.ts': CART, 'lib/b/c.test.ts': CART };
+    const { run } = project({ 'a.test.ts': PASSING, 'b/c.test.ts': PASSING, ...others });
+    for (const path of ['a.test.ts', 'b']) {
+      const { success, total } = await run({ path });
+      assert.deepEqual([success, total], [true, 1]);
+    }
+  });
+
+  check('errors that JSON cannot hold are reported', async () => {
+    const tests = `test('cause', () => {
+      const cause = { status: 500n };
+      cause.self = cause;
+      throw new Error('outer', { cause });
+    });
+    test('itself', () => { const e = new Error('loop'); e.cause = e; throw e; });
+    ${PASSING}`;
+    const { passed, failures } = await project({ 'a.test.js': tests }).run();
+    assert.deepEqual([passed, failures.length], [1, 2]);
+    assert.match(failures[0].message, /outer\nCaused by [\s\S]*500/);
+    assert.match(failures[1].message, /^Error: loop/);
+  });
+
   check('a stray rejection fails a run whose tests pass', async () => {
     const stray = `interface Unused {
       shifts: 'lines';

@@ -127,10 +127,12 @@ fn plan(input: Input, scratch: &Path, root: &Root, env: Variables) -> Result<Lau
     fs::write(&reporter, REPORTER).map_err(scratch_failed)?;
     let mut launch = Launch::program("node", root.real(), env)?;
     launch.env.set("TOOLBOX_VITEST_REPORT", scratch.join(REPORT_FILE));
+    launch.env.remove(|name| name == "TOOLBOX_VITEST_SCOPE");
     launch.args = vec![find_vitest(root.real())?.into(), "run".into()];
     if let Some(path) = input.path {
         // Vitest looks for this text anywhere in a path. Absolute, it is also never an option.
         let place = root.find(&path)?;
+        launch.env.set("TOOLBOX_VITEST_SCOPE", &place.real);
         launch.args.push(if place.is_dir() { place.real.join("") } else { place.real }.into());
     }
     launch.args.extend(["--reporter".into(), reporter.into()]);

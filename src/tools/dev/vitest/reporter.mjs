@@ -2,16 +2,20 @@
 // Vitest's own JSON report lacks unhandled errors, and the expected and actual values.
 
 import { writeFileSync } from 'node:fs';
-import { relative } from 'node:path';
+import { relative, sep } from 'node:path';
+import { inspect } from 'node:util';
 
 /** Values up to this size are shown whole. For larger ones, vitest's diff says more. */
 const MAX_VALUE_CHARS = 300;
 const MAX_MESSAGE_CHARS = 20_000;
+const MAX_CAUSES = 5;
 const FRAME = /^ +at (?:.*? \()?((?:\/|[A-Z]:).*):(\d+):\d+\)?$/gm;
 
 export default class Reporter {
   onInit(vitest) {
     this.vitest = vitest;
+    const scope = process.env.TOOLBOX_VITEST_SCOPE;
+    if (scope) confine(vitest.specifications, scope);
   }
 
   onTestRunEnd(_modules, unhandled) {
@@ -25,6 +29,14 @@ export default class Reporter {
     }
     writeFileSync(process.env.TOOLBOX_VITEST_REPORT, JSON.stringify(report));
   }
+}
+
+/** Vitest has no exact filter: `a.test.ts` also finds `a.test.tsx` and `data.test.ts`. */
+function confine(specifications, scope) {
+  const find = specifications?.globTestSpecifications?.bind(specifications);
+  if (!find) return;
+  const isInside = ({ moduleId }) => relative(scope, moduleId).split(sep)[0] !== '..';
+  specifications.globTestSpecifications = async (...args) => (await find(...args)).filter(isInside);
 }
 
 function visit(task, file, names, report) {
@@ -48,15 +60,19 @@ function failure(file, name, errors) {
   };
 }
 
-function describe(error, file) {
-  if (typeof error?.message !== 'string') return JSON.stringify(error) ?? 'undefined';
+function describe(error, file, outer = []) {
+  if (typeof error?.message !== 'string') return inspect(error, { depth: 3 });
   const lines = [`${error.name ?? 'Error'}: ${error.message}`];
   const { expected, actual, diff, cause } = error;
   if (diff && `${expected}${actual}`.length > MAX_VALUE_CHARS) lines.push(diff);
   else if (diff) lines.push(`Expected: ${expected}`, `Actual: ${actual}`);
   const [origin] = frames(error);
   if (origin && origin.file !== file) lines.push(`At ${shown(origin.file)}:${origin.line}`);
-  if (cause) lines.push(`Caused by ${describe(cause, file)}`);
+  const chain = [...outer, error];
+  const causes = [cause, ...(Array.isArray(error.errors) ? error.errors : [])];
+  for (const inner of chain.length > MAX_CAUSES ? [] : causes.slice(0, MAX_CAUSES)) {
+    if (inner && !chain.includes(inner)) lines.push(`Caused by ${describe(inner, file, chain)}`);
+  }
   return lines.join('\n');
 }
 
