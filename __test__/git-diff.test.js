@@ -198,7 +198,7 @@ test('no program that the repository names is run, and its settings change nothi
   const marker = join(scratch(), 'ran');
   const script = `#!/bin/sh\ntouch ${marker}\n`;
   write({ 'src/a': 'b\n\n', new: 'n\n' });
-  const expected = await diff();
+  const expected = { ...(await diff()), note: 'Changed files left out as protected: 1.' };
   for (const path of ['.git/spy', '.git/hooks/post-index-change', 'node_modules/.bin/git']) {
     write({ [path]: script });
     fs.chmodSync(join(root, path), 0o755);
@@ -281,4 +281,23 @@ test('a cursor is stale once the changes differ', async () => {
   const { next } = await diff({}, { maxOutputBytes: 1 });
   write({ a: 'a\n' });
   await failsWith('stale', diff(next));
+});
+
+test('an empty diff says what it cannot show', async () => {
+  const { git, write, diff } = repository({ '.gitignore': 'out/\n', same: 'a\n' });
+  write({ 'out/deep/a': 'a\n', 'inner/a': 'a\n', 'app/yarn.lock': 'a\n' });
+  git('init', '-q', 'inner');
+  for (const [path, expected] of [
+    ['out', /ignores out,/],
+    ['out/deep/a', /ignores out\/deep\/a/],
+    ['inner', /nested repository/],
+    ['inner/a', /nested repository/],
+    ['app', /^Changed files left out as protected: 1\.$/],
+    ['.', /protected: 1\. Nested repositories left out: 1/],
+  ]) {
+    const { files, note } = await diff({ path });
+    assert.deepEqual(files, []);
+    assert.match(note, expected);
+  }
+  assert.equal((await diff({ path: 'same' })).note, undefined);
 });

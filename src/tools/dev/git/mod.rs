@@ -55,7 +55,7 @@ pub struct Output {
     /// The input fields that give the rest.
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<NextCursor>,
-    /// How many changed files were left out because they are protected.
+    /// What the diff leaves out: protected files, other repositories, or a path that git ignores.
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<String>,
 }
@@ -122,9 +122,17 @@ impl Tool for GitDiff {
         let mut changes = parse::changes(&mut report).map_err(unreadable)?;
         changes.retain(|change| change.paths().any(|path| is_within(path, &scope.shown)));
         let hidden = changes.extract_if(.., |change| change.paths().any(is_hidden)).count();
+        let mut notes = omissions(hidden, &repository.skipped, &scope.shown);
         if changes.is_empty() {
             // A misspelt path must not look like one without changes.
             root.find(&scope.shown)?;
+            let mut folders = scope.real.ancestors().take_while(|folder| *folder != root.real());
+            if folders.any(|folder| folder.join(".git").exists()) {
+                let advice = "Run git in that folder to see its changes";
+                notes = vec![format!("{} belongs to a nested repository. {advice}.", scope.shown)];
+            } else if scope.shown != "." && repository.ignores(&scope.shown).await {
+                notes.push(format!("Git ignores {}, so it has no diff.", scope.shown));
+            }
         }
 
         let mut secrets = Secrets::default();
@@ -137,7 +145,7 @@ impl Tool for GitDiff {
             diff,
             truncated: next.is_some(),
             next: next.as_ref().map(NextCursor::at),
-            note: (hidden > 0).then(|| format!("Changed files left out as protected: {hidden}.")),
+            note: (!notes.is_empty()).then(|| notes.join(" ")),
         })
     }
 }
@@ -172,6 +180,18 @@ async fn pathspecs(
         hidden.chain([scope.as_bytes()]).map(|path| Some(str::from_utf8(path).ok()?.into()));
     let paths: Option<Vec<_>> = paths.collect();
     Ok(paths.filter(|paths| paths.len() <= MAX_PATHSPECS).unwrap_or_default())
+}
+
+/// Counts what is left out of `scope`: `hidden` changes, and the `skipped` untracked paths.
+fn omissions(hidden: usize, skipped: &[Vec<u8>], scope: &str) -> Vec<String> {
+    let skipped = skipped.iter().filter(|path| is_within(path, scope));
+    let (nested, new): (Vec<_>, Vec<_>) = skipped.partition(|path| path.ends_with(b"/"));
+    let counts = [
+        ("Changed files left out as protected", hidden + new.len()),
+        ("Nested repositories left out", nested.len()),
+    ];
+    let counts = counts.into_iter().filter(|(_, count)| *count > 0);
+    counts.map(|(what, count)| format!("{what}: {count}.")).collect()
 }
 
 fn protects(policy: &Policy, path: &[u8]) -> bool {

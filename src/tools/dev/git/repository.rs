@@ -49,6 +49,8 @@ pub struct Repository<'a> {
     /// The root's path within the repository: empty, or ending in a slash.
     prefix: String,
     scratch: TempDir,
+    /// The untracked paths that no diff shows: protected files, and repositories, which end in `/`.
+    pub skipped: Vec<Vec<u8>>,
 }
 
 impl<'a> Repository<'a> {
@@ -61,6 +63,7 @@ impl<'a> Repository<'a> {
             index: PathBuf::new(),
             prefix: String::new(),
             scratch: tempfile::tempdir().map_err(scratch_failed)?,
+            skipped: Vec::new(),
         };
         repository.locate().await?;
         repository.disable_programs().await?;
@@ -105,6 +108,11 @@ impl<'a> Repository<'a> {
         let listing = ["--name-only", "--no-renames", "--diff-filter=D"];
         let sides = sides.iter().map(String::as_str);
         self.git(DIFF.split(' ').chain(listing).chain(sides).chain(["--"]), Vec::new()).await
+    }
+
+    pub async fn ignores(&self, path: &str) -> bool {
+        // It refuses literal pathspecs, and takes no pattern anyway. `./` rules out their prefixes.
+        self.text(["--no-literal-pathspecs", "check-ignore", &format!("./{path}")]).await.is_ok()
     }
 
     /// Writes the diff to a file, which lasts as long as `self`, so that it can be of any size.
@@ -184,8 +192,9 @@ impl<'a> Repository<'a> {
         let others =
             self.git(["ls-files", "-z", "--others", "--exclude-standard"], Vec::new()).await?;
         // A name that ends in a slash is another repository.
-        let files = parse::names(&others).filter(|path| !path.ends_with(b"/") && !is_hidden(path));
-        let files: Vec<_> = files.collect();
+        let (skipped, files): (Vec<_>, Vec<_>) =
+            parse::names(&others).partition(|path| path.ends_with(b"/") || is_hidden(path));
+        self.skipped = skipped.into_iter().map(Vec::from).collect();
         if !files.is_empty() {
             // With no size or time, an entry never matches its file, so git reads the file.
             let start = format!("100644 {}\t{}", self.empty_object("blob").await?, self.prefix);
