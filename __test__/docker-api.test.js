@@ -264,3 +264,10 @@ for (const host of HOSTS) {
       assert.equal(text, 'db');
     }));
 }
+
+test('logs lose every kind of escape sequence', async () => {
+  const logs = frame(1, Buffer.from('\x1b[32mok\x1b(B\x1b[m\x1b7\r\n'));
+  await withDaemon({ '/web/logs': logs, '/web/json': { Config: { Tty: false } } }, async (tool) => {
+    assert.equal((await tool.execute({ operation: 'logs', containerId: 'web' })).logs, 'ok\n');
+  });
+});

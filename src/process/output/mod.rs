@@ -2,7 +2,7 @@
 
 mod escapes;
 
-use escapes::EscapeFilter;
+pub use escapes::EscapeFilter;
 
 use super::secrets::{MAX_SECRET_BYTES, Mask};
 use crate::tool::Budget;

@@ -2,25 +2,18 @@
 
 use std::collections::VecDeque;
 use std::pin::pin;
-use std::sync::LazyLock;
 
 use bollard::Docker;
 use bollard::errors::Error;
 use bollard::query_parameters::LogsOptions;
 use futures_util::TryStreamExt;
-use regex::Regex;
 
+use crate::process::output::EscapeFilter;
 use crate::tool::Budget;
 use crate::tool::budget::text_size;
 
-/// Colour codes take room that the result gets back.
+/// Carriage returns take room that the result gets back.
 const SLACK_BYTES: usize = 64 << 10;
-
-/// Colour and title codes, and the carriage return that a TTY puts before each line feed.
-static TERMINAL_CODES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\r+(\n)")
-        .expect("the pattern is valid")
-});
 
 /// The last `tail` lines, and whether their start was cut to fit the budget.
 pub async fn read(
@@ -34,13 +27,16 @@ pub async fn read(
     let mut frames = pin!(docker.logs(id, Some(options)));
     let capacity = budget.left().saturating_add(SLACK_BYTES);
     let mut end = VecDeque::<u8>::new();
+    let mut filter = EscapeFilter::default();
     let mut has_dropped = false;
     while let Some(frame) = frames.try_next().await? {
-        end.extend(frame.as_ref());
+        filter.feed(frame.as_ref(), |text| end.extend(text));
         has_dropped |= end.drain(..end.len().saturating_sub(capacity)).len() > 0;
     }
     let text = String::from_utf8_lossy(end.make_contiguous());
-    let text = TERMINAL_CODES.replace_all(&text, "$1");
+    // A TTY puts a carriage return before each line feed.
+    let lines: Vec<_> = text.split('\n').map(|line| line.trim_end_matches('\r')).collect();
+    let text = lines.join("\n");
     let kept = last_lines(&text, budget);
     Ok((kept.to_owned(), has_dropped || kept.len() < text.len()))
 }
