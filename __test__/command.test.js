@@ -10,6 +10,7 @@ import { failsWith, scratch } from './support/index.js';
 import { isRunning, stateOf, until, withEnv } from './support/process.js';
 
 const PACKAGE = new URL('../index.js', import.meta.url).href;
+const LINUX = { skip: process.platform !== 'linux' };
 
 function setUp(files, options) {
   const root = scratch(files);
@@ -81,7 +82,7 @@ test('what cannot be started is an error that says why', async () => {
   const { root, run } = setUp({ plain: 'text', orphan: '#!/no/such/shell\n' });
   chmodSync(join(root, 'orphan'), 0o755);
   await failsWith('not_found', run('no-such-program', { args: [] }), /no-such-program was not/);
-  await failsWith('not_found', run('ls -l', { args: [] }), /Leave `args` out/);
+  await failsWith('not_found', run('ls -l', { args: ['.'] }), /Leave `args` out/);
   await failsWith('not_found', run('./orphan', { args: [] }), /interpreter/);
   await failsWith('permission_denied', run('./plain', { args: [] }), /not an executable/);
   await failsWith('invalid_input', run('echo \0'), /NUL/);
@@ -164,10 +165,10 @@ test('many commands at once keep their own output, and leave no zombies', async 
   assert.equal(stateOf(lines.map(([, pid]) => pid).join(',')), '');
 });
 
-function hostScript(root) {
+function hostScript(root, line = SLEEPERS) {
   return `import(${JSON.stringify(PACKAGE)}).then(async ({ createSubprocessTool }) => {
     const tool = createSubprocessTool({ cwd: ${JSON.stringify(root)}, sandbox: 'auto' });
-    const long = tool.execute({ command: ${JSON.stringify(`sleep 0.2; ${SLEEPERS}`)} });
+    const long = tool.execute({ command: ${JSON.stringify(`sleep 0.2; ${line}`)} });
     await Promise.all([long, tool.execute({ command: 'true' })]);
   })`;
 }
@@ -183,6 +184,15 @@ for (const signal of ['SIGKILL', 'SIGINT']) {
     await until(() => !pids.some(isRunning));
   });
 }
+
+test('the host’s death ends a command under `timeout`', LINUX, async () => {
+  const root = scratch();
+  const script = hostScript(root, `timeout 40 sh -c '${SLEEPERS}'; true`);
+  const host = spawn(process.execPath, ['-e', script], { stdio: 'inherit' });
+  const pids = await sleepersIn(root);
+  host.kill('SIGKILL');
+  await until(() => !pids.some(isRunning));
+});
 
 test('a terminated worker’s command ends', async () => {
   const root = scratch();
@@ -244,4 +254,53 @@ test('a secret is masked across writes, colour codes and the cut', async () => {
     const { stdout } = await setUp(files, { maxOutputBytes }).run('yes QQQWWWZZZ | head -9000');
     assert.match(stdout, /^\[masked\][^QWZ]*$/);
   }
+});
+
+test('empty args with a shell line run the line, unless it names a program', async () => {
+  const { root, run } = setUp({ 'my tool': '#!/bin/sh\necho tool' });
+  chmodSync(join(root, 'my tool'), 0o755);
+  assert.equal((await run('echo hi there', { args: [] })).stdout, 'hi there\n');
+  assert.equal((await run('/bin/echo a/b', { args: [] })).stdout, 'a/b\n');
+  assert.equal((await run('./my tool', { args: [] })).stdout, 'tool\n');
+});
+
+test('a command under `timeout` is ended too', LINUX, async () => {
+  const start = `timeout 40 sh -c 'trap "" TERM; echo $$ > ids; mv ids pids; exec sleep 40'`;
+  const background = (redirect) => `${start} ${redirect} & until test -e pids; do :; done`;
+  for (const [command, rest] of [
+    [`${start} | tail -1`, { timeoutMs: 1000 }],
+    [background('>/dev/null 2>&1')],
+    ['sh', { args: ['script'] }],
+  ]) {
+    const { root, run } = setUp({ script: background('') });
+    await run(command, rest);
+    assert.deepEqual((await sleepersIn(root)).filter(isRunning), [], command);
+  }
+});
+
+test('settings that are only about a secret are not masked', async () => {
+  const text = 'strict localhost session /reset Password relaxed Authorization 1000000\n';
+  const settings = `COOKIE_SAMESITE=strict JWT_ISSUER=localhost CACHE_KEY_PREFIX=session
+    PASSWORD_RESET_ROUTE=/reset DB_PASSWORD=Password COOKIE_POLICY=relaxed
+    AUTH_HEADER=Authorization DAILY_TOKENS=1000000`;
+  const { run } = setUp({ '.env': settings.replace(/\s+/g, '\n'), text });
+  assert.equal((await run('cat text')).stdout, text);
+});
+
+test('secrets in URLs, headers and lists are removed, and masked part by part', async () => {
+  const host = {
+    REPO: 'https://ghp_canary0123456789abcdef@example.test/a/b',
+    UPSTREAM: 'Bearer canary-1',
+    API_TOKENS: 'canary-2, canary-3',
+    SMTPPASS: 'canary',
+    MAPS_URL: 'https://example.test/?key=CANARY-4',
+    BLOB_URL: 'https://example.test/?v=1&sig=CANARY-5',
+    DATABASE_URL: 'postgres://u:p%40CANARY-6@h/d',
+  };
+  const parts = `ghp_canary0123456789abcdef canary-1 canary-2 canary-3 canary CANARY-4 CANARY-5 p@CANARY-6`;
+  const { run } = setUp({ parts });
+  await withEnv(host, async () => {
+    assert.equal((await run(`printenv ${Object.keys(host).join(' ')}`)).stdout, '');
+    assert.equal((await run('cat parts')).stdout, parts.replace(/\S+/g, '[masked]'));
+  });
 });

@@ -131,6 +131,16 @@ test('the host stays unrestricted', SANDBOX, async () => {
   assert.equal(await succeeds('cp ~/by-host ~/copy && cat ~/copy', false), 'ssh-canary');
 });
 
+test('a denial gets its hint also when the line exits with 0', SANDBOX, async () => {
+  const { run } = setUp();
+  for (const line of ['touch ~/new 2>&1 | tail -20', 'touch ~/new; echo done']) {
+    const { exitCode, note } = await run(line);
+    assert.equal(exitCode, 0);
+    assert.match(note, /may be the sandbox/);
+  }
+  assert.equal((await run('echo EACCES')).note, undefined);
+});
+
 test('an ordinary failure gets no hint', SANDBOX, async () => {
   assert.equal((await setUp().run('cat absent')).note, undefined);
 });

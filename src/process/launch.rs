@@ -61,6 +61,10 @@ impl Launch {
         Ok(launch)
     }
 
+    pub fn has_program(&self) -> bool {
+        self.program.is_file()
+    }
+
     /// Starts the program. Blocks until it has been loaded.
     pub fn start(self) -> Result<Running> {
         let (group, pipes) = system::spawn(&self).map_err(|error| self.failed(error))?;

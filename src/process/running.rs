@@ -61,12 +61,13 @@ impl Running {
             if stop.is_some() {
                 group.ask_to_end().await;
             }
-            (stop, group.end().await)
+            stop
         };
-        let (stop, status) = tokio::select! {
-            ended = supervise => ended,
+        let stop = tokio::select! {
+            stop = supervise => stop,
             never = transfer => never,
         };
+        let status = group.end(&pipes).await;
         system::drain(pipes.stdout, stdout).await;
         system::drain(pipes.stderr, stderr).await;
         match stop {

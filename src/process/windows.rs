@@ -74,7 +74,7 @@ impl Group {
     pub async fn ask_to_end(&mut self) {}
 
     /// Kills what is left of the job, and gives the leader's status.
-    pub async fn end(&mut self) -> Option<ExitStatus> {
+    pub async fn end(&mut self, _: &Pipes) -> Option<ExitStatus> {
         // SAFETY: the handle is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
         tokio::time::timeout(SETTLE, self.leader.wait()).await.ok()?.ok()

@@ -1,14 +1,15 @@
-//! A command as a session of its own: one process group, with no terminal to prompt on.
+//! A command as a session of its own, with no terminal to prompt on.
 //!
 //! Children are awaited without `SIGCHLD`, whose handler belongs to the host.
 
+mod session;
 #[cfg(target_os = "linux")]
 mod vfork;
 mod watchdog;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
@@ -28,6 +29,8 @@ pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const GRACE: Duration = Duration::from_millis(500);
 /// How long killed programs get to vanish.
 const SETTLE: Duration = Duration::from_millis(500);
+/// Beside a run of this length, a search of all processes costs next to nothing.
+const LONG_RUN: Duration = Duration::from_millis(50);
 /// The most that a pipe can be made to hold, by default.
 const MAX_PIPE_BYTES: u64 = 1 << 20;
 
@@ -42,6 +45,10 @@ pub struct Group {
     status: Option<ExitStatus>,
     /// From then on its number may be another group's, so it is never signalled again.
     is_gone: bool,
+    started: Instant,
+    /// Whether to search the session for other groups, such as the one that `timeout` makes. That
+    /// takes a good part of the time of a short program.
+    may_have_strays: bool,
 }
 
 pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
@@ -55,7 +62,12 @@ pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     watchdog::ensure();
     let leader = start(launch, [stdin.0.into(), stdout.1.into(), stderr.1.into()])?;
     watchdog::watch(leader);
-    Ok((Group { leader, status: None, is_gone: false }, pipes))
+    let is_shell_line = launch.args.first().is_some_and(|flag| flag == "-c" || flag == "-lc");
+    let started = Instant::now();
+    Ok((
+        Group { leader, status: None, is_gone: false, started, may_have_strays: is_shell_line },
+        pipes,
+    ))
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -88,14 +100,17 @@ impl Group {
     }
 
     pub async fn ask_to_end(&mut self) {
+        self.may_have_strays = true;
         self.signal(Signal::TERM);
-        self.await_gone(GRACE).await;
+        self.signal_strays(Some(Signal::TERM));
+        self.await_gone(GRACE, None).await;
     }
 
-    /// Kills what is left of the group, and gives the leader's status.
-    pub async fn end(&mut self) -> Option<ExitStatus> {
+    /// Kills what is left of the session, and gives the leader's status.
+    pub async fn end(&mut self, pipes: &Pipes) -> Option<ExitStatus> {
+        self.may_have_strays |= self.started.elapsed() >= LONG_RUN || pipes.are_held();
         self.signal(Signal::KILL);
-        self.await_gone(SETTLE).await;
+        self.await_gone(SETTLE, Some(Signal::KILL)).await;
         self.status
     }
 
@@ -105,9 +120,25 @@ impl Group {
         }
     }
 
-    async fn await_gone(&mut self, patience: Duration) {
+    /// Tells whether the session has other groups that are alive, and sends them `signal`.
+    fn signal_strays(&self, signal: Option<Signal>) -> bool {
+        if self.is_gone || !self.may_have_strays {
+            return false;
+        }
+        let mut groups = session::living_groups(self.leader).unwrap_or_default();
+        groups.remove(&self.leader);
+        if let Some(signal) = signal {
+            for &group in &groups {
+                let _ = process::kill_process_group(group, signal);
+            }
+        }
+        !groups.is_empty()
+    }
+
+    async fn await_gone(&mut self, patience: Duration, for_strays: Option<Signal>) {
         let deadline = Instant::now() + patience;
         while !self.is_gone {
+            let has_strays = self.signal_strays(for_strays);
             // The whole group, because a host that is process 1 of a container inherits orphans.
             while let Ok(Some((pid, status))) = process::waitpgid(self.leader, WaitOptions::NOHANG)
             {
@@ -115,7 +146,8 @@ impl Group {
                     self.status = Some(ExitStatus::from_raw(status.as_raw()));
                 }
             }
-            self.is_gone = process::test_kill_process_group(self.leader) == Err(Errno::SRCH);
+            self.is_gone =
+                !has_strays && process::test_kill_process_group(self.leader) == Err(Errno::SRCH);
             if self.is_gone || Instant::now() >= deadline || self.has_only_zombies() {
                 break;
             }
@@ -125,21 +157,30 @@ impl Group {
 
     /// Dead orphans stay in the group until init reaps them, which in a container can be never.
     fn has_only_zombies(&self) -> bool {
-        let Ok(entries) = std::fs::read_dir("/proc") else { return false };
-        let pids = entries.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        // SAFETY: it takes and gives plain numbers.
-        let is_member = |pid: &i32| unsafe { libc::getpgid(*pid) } == self.leader.as_raw_pid();
-        let is_dead = |pid| {
-            let status = std::fs::read_to_string(format!("/proc/{pid}/status"));
-            status.is_ok_and(|status| status.contains("\nState:\tZ"))
-        };
-        self.status.is_some() && pids.filter(is_member).all(is_dead)
+        self.status.is_some()
+            && session::living_groups(self.leader).is_some_and(|groups| groups.is_empty())
+    }
+}
+
+impl Pipes {
+    /// Whether some process can still write to the output.
+    fn are_held(&self) -> bool {
+        let mut ends = [&self.stdout, &self.stderr].map(|pipe| libc::pollfd {
+            fd: pipe.as_raw_fd(),
+            events: 0,
+            revents: 0,
+        });
+        // SAFETY: the array is of the length that is given.
+        unsafe { libc::poll(ends.as_mut_ptr(), 2, 0) };
+        ends.iter().any(|end| end.revents & libc::POLLHUP == 0)
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
+        self.may_have_strays = true;
         self.signal(Signal::KILL);
+        self.signal_strays(Some(Signal::KILL));
         let leader = self.leader;
         watchdog::forget(leader);
         if !self.is_gone {

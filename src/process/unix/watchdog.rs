@@ -1,7 +1,8 @@
 //! Ends the running groups when the host dies, however it dies.
 //!
 //! One small shell reads the numbers of the groups from a pipe. Only the host holds the other end,
-//! so the kernel closes it even after `SIGKILL`. The shell then kills what is listed, and exits.
+//! so the kernel closes it even after `SIGKILL`. The shell then kills what is listed, with the
+//! rest of each session where `/proc` shows that, and exits.
 
 use std::io::{self, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
@@ -19,7 +20,13 @@ while read -r change group; do
     +) groups="$groups $group " ;;
     -) groups="${groups% $group *}${groups#* $group }" ;;
   esac
-done <&3 && for group in $groups; do kill -s KILL -- "-$group"; done &
+done <&3 && for group in $groups; do
+  kill -s KILL -- "-$group"
+  for process in /proc/[0-9]*; do
+    read -r stat < "$process/stat" && set -- ${stat##*) } && [ "$4" = "$group" ] &&
+      kill -s KILL "${process#/proc/}"
+  done
+done &
 "#;
 
 static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { pipe: None, groups: Vec::new() });

@@ -29,7 +29,7 @@ pub struct Options {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Input {
-    /// A shell line, such as "npm test 2>&1 | tail -20". With `args`, only the program's name or
+    /// A shell line, such as "npm run build && npm test". With `args`, only the program's name or
     /// path.
     #[schemars(length(min = 1))]
     command: String,
@@ -117,6 +117,7 @@ impl Tool for RunCommand {
         let started = Instant::now();
         let call = call.within(input.timeout_ms.map_or(Duration::MAX, Duration::from_millis));
         let shell = self.shell.clone();
+        let joins_streams = ["2>&1", "|&"].iter().any(|sign| input.command.contains(sign));
         let Outcome { exit, stdout, stderr, sandboxed, .. } =
             self.runner.run(&call, None, move |root, env| plan(input, &shell, root, env)).await?;
 
@@ -125,8 +126,11 @@ impl Tool for RunCommand {
         let for_stderr = stderr.size().min(limit - stdout.size().min(limit / 2));
         let (stdout, is_stdout_cut) = stdout.fit(limit - for_stderr);
         let (stderr, is_stderr_cut) = stderr.fit(for_stderr);
-        let suspects = [&stderr, &stdout].into_iter().filter(|_| sandboxed && exit.code != Some(0));
-        let note = suspects.filter_map(|text| self.runner.explain_denial(text)).next();
+        // A line can go on after a denial and exit with 0. Its `stdout` is then more likely a file
+        // that mentions such errors, unless they were sent there.
+        let has_errors_in_stdout = exit.code != Some(0) || joins_streams;
+        let suspects = [&stderr].into_iter().chain(has_errors_in_stdout.then_some(&stdout));
+        let note = suspects.filter(|_| sandboxed).find_map(|text| self.runner.explain_denial(text));
         Ok(Output {
             exit_code: exit.code,
             signal: exit.signal,
@@ -149,9 +153,15 @@ fn plan(input: Input, shell: &str, root: &Root, env: Variables) -> Result<Launch
         }
         None => root.real().to_owned(),
     };
-    let mut launch = match input.args {
-        Some(_) => Launch::program(&input.command, &cwd, env)?,
-        None => Launch::shell(shell, &input.command, &cwd, env)?,
+    // Some models fill in every field, and so send `args: []` with a shell line.
+    let is_line = input.args.as_ref().is_none_or(|args| {
+        args.is_empty()
+            && input.command.contains(char::is_whitespace)
+            && !Launch::program(&input.command, &cwd, env.clone()).is_ok_and(|it| it.has_program())
+    });
+    let mut launch = match is_line {
+        true => Launch::shell(shell, &input.command, &cwd, env)?,
+        false => Launch::program(&input.command, &cwd, env)?,
     };
     launch.args.extend(input.args.into_iter().flatten().map(Into::into));
     launch.stdin = input.stdin.into_bytes();
