@@ -76,6 +76,37 @@ test('a GET is tried again, and a POST never is', async () => {
   assert.equal(requests.length, 3);
 });
 
+test('a failure after a POST was answered says not to send it again', async () => {
+  const [dead, silent, unlisted] = await Promise.all([serve({}), serve(() => {}), serve({})]);
+  await new Promise((resolve) => dead.server.close(resolve));
+  for (const [code, location] of [
+    ['unavailable', dead.url],
+    ['timeout', silent.url],
+    ['url_not_allowed', unlisted.url],
+    ['bad_response', 'http://['],
+    ['bad_response', '/again'],
+  ]) {
+    const { url, requests } = await serve({ status: 303, headers: { location } });
+    const { tools } = httpToolkit({ allowlist: [url, dead.url, silent.url], timeoutMs: 1000 });
+    const posting = tools.http_post.execute({ url, body: 'a' });
+    const error = await failsWith(code, posting, /POST was delivered.*must not be sent again/);
+    assert.equal(error.retryable, false);
+    assert.equal(requests.filter(({ method }) => method === 'POST').length, 1);
+  }
+});
+
+test('a POST that a 301 or 302 turned into a GET does not pass for a write', async () => {
+  for (const status of [301, 302, 303, 307]) {
+    const { get, post } = await api(({ path }) =>
+      path === '/' ? { status, headers: { location: '/orders/' } } : { json: [] },
+    );
+    const { note } = await post('a');
+    if (status < 303) assert.match(note, /may not have taken effect.*GET of .*\/orders\//);
+    else assert.equal(note, undefined);
+    assert.equal((await get()).note, undefined);
+  }
+});
+
 test('a reply that is not text fails a GET, but never hides the status of a POST', async () => {
   const { get, post } = await api({
     headers: { 'content-type': 'image/png' },

@@ -20,10 +20,16 @@ pub struct Reply {
     pub body: Vec<u8>,
     /// Whether the body went on past the request's cap.
     pub truncated: bool,
+    /// The status of the redirect that turned a POST into a GET.
+    pub made_get_by: Option<u16>,
 }
 
 impl Reply {
-    pub(super) async fn read(mut response: Response, request: &Request) -> reqwest::Result<Self> {
+    pub(super) async fn read(
+        mut response: Response,
+        request: &Request,
+        made_get_by: Option<u16>,
+    ) -> reqwest::Result<Self> {
         let expected = response.content_length().unwrap_or(0).min(request.max_bytes as u64);
         let mut body = Vec::with_capacity(expected as usize);
         let mut truncated = false;
@@ -34,7 +40,7 @@ impl Reply {
         }
         let headers = std::mem::take(response.headers_mut());
         let status = response.status().as_u16();
-        Ok(Self { url: request.url.clone(), status, headers, body, truncated })
+        Ok(Self { url: request.url.clone(), status, headers, body, truncated, made_get_by })
     }
 
     pub fn is_success(&self) -> bool {

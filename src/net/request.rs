@@ -8,7 +8,7 @@ use url::{Url, form_urlencoded};
 
 use super::client::{Network, Reach};
 use super::{Reply, failure};
-use crate::tool::{Call, Code, Result};
+use crate::tool::{Call, Code, Result, ToolError};
 
 /// After decompression. The longest specifications on the web are about 15 MB.
 const MAX_BODY_BYTES: usize = 16 << 20;
@@ -95,25 +95,51 @@ impl Request {
     /// One attempt. `on_redirect` gets the URL that was left and the next request, which it may
     /// change or refuse.
     pub(super) async fn follow(
-        mut self,
+        self,
         network: &Network,
         reach: Reach,
         call: &Call,
         on_redirect: impl Fn(&Url, &mut Self) -> Result<()>,
     ) -> Result<Reply> {
-        for _ in 0..=MAX_REDIRECTS {
-            let response = network.hop(&self, reach, call).await?;
+        let response = network.hop(&self, reach, call).await?;
+        let (status, is_repeatable) = (response.status().as_u16(), self.is_repeatable);
+        let outcome = tokio::select! {
+            biased;
+            outcome = self.finish(response, network, reach, call, on_redirect) => outcome,
+            error = call.stopped() => Err(error),
+        };
+        outcome.map_err(|error| if is_repeatable { error } else { delivered(status, &error) })
+    }
+
+    /// Goes from the first response to the last one's body.
+    async fn finish(
+        mut self,
+        mut response: Response,
+        network: &Network,
+        reach: Reach,
+        call: &Call,
+        on_redirect: impl Fn(&Url, &mut Self) -> Result<()>,
+    ) -> Result<Reply> {
+        let mut made_get_by = None;
+        for redirects in 0.. {
             let Some(target) = redirect_target(&response, &self.url)? else {
-                let reply = Reply::read(response, &self).await;
+                let reply = Reply::read(response, &self, made_get_by).await;
                 return reply.map_err(|error| failure::in_transit(&error, &self, false));
             };
-            if !matches!(response.status().as_u16(), 307 | 308) {
+            if redirects == MAX_REDIRECTS {
+                break;
+            }
+            let status = response.status().as_u16();
+            drop(response);
+            if self.method != Method::GET && !matches!(status, 307 | 308) {
+                made_get_by = Some(status);
                 self.method = Method::GET;
                 self.body = None;
                 self.headers.remove(CONTENT_TYPE);
             }
             let left = std::mem::replace(&mut self.url, target);
             on_redirect(&left, &mut self)?;
+            response = network.hop(&self, reach, call).await?;
         }
         Err(Code::BadResponse.error(format!(
             "{} redirected more than {MAX_REDIRECTS} times. It may need cookies or a login. Try \
@@ -121,6 +147,15 @@ impl Request {
             failure::host(&self.url)
         )))
     }
+}
+
+/// A failure that came after the server had answered a request which must not be repeated.
+fn delivered(status: u16, failure: &ToolError) -> ToolError {
+    let error = failure.code.error(format!(
+        "The POST was delivered and answered with HTTP {status}, so it must not be sent again. \
+         Check whether it took effect. Only what came after it failed: {failure}"
+    ));
+    ToolError { retryable: false, ..error }
 }
 
 fn redirect_target(response: &Response, from: &Url) -> Result<Option<Url>> {

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::media::{Kind, Media};
 use super::{UrlOptions, reach};
 use crate::net::{Reply, Request, UrlPolicy};
+use crate::tool::budget::clip;
 use crate::tool::{Call, Code, Effect, Execution, Result, Tool, ToolError};
+
+const MAX_NOTED_URL_CHARS: usize = 500;
 
 pub struct HttpGet(UrlPolicy);
 
@@ -49,9 +52,9 @@ pub struct Output {
     body: String,
     /// Whether the body was longer than this.
     truncated: bool,
-    /// Why `body` is empty, when the reply was not text.
+    /// That a redirect turned the POST into a GET, or that `body` is left out as it is not text.
     #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<&'static str>,
+    note: Option<String>,
 }
 
 impl Tool for HttpGet {
@@ -118,7 +121,7 @@ impl Tool for HttpPost {
         let request =
             Request::post(self.policy.parse(&input.url)?).body(content_type, input.body)?;
         let reply = send(&self.policy, request, call).await.map_err(|error| match error.code {
-            Code::Timeout => unconfirmed(),
+            Code::Timeout if error.retryable => unconfirmed(),
             _ => error,
         })?;
         // Even a reply that is not text is a result: an error would invite a second POST.
@@ -150,12 +153,24 @@ impl Output {
         let is_left_out = media.kind == Kind::Binary && !reply.body.is_empty();
         let text = if is_left_out { "".into() } else { reply.text() };
         let body = call.budget().take_text(&text);
+        // A 303 says that the POST was handled. A 301 or 302 may only say that the address is wrong.
+        let diverted = reply.made_get_by.filter(|&status| status != 303).map(|status| {
+            format!(
+                "The POST was redirected with HTTP {status}, and may not have taken effect. This \
+                 status and body are from a GET of {}. Check before sending the POST there.",
+                clip(reply.url.as_str(), MAX_NOTED_URL_CHARS)
+            )
+        });
+        let left_out = is_left_out.then(|| "The body is not text, so it is left out.".to_owned());
         Self {
             status: reply.status,
             content_type: media.name,
             body: body.to_owned(),
             truncated: is_left_out || reply.truncated || body.len() < text.len(),
-            note: is_left_out.then_some("The body is not text, so it is left out."),
+            note: diverted
+                .into_iter()
+                .chain(left_out)
+                .reduce(|first, second| format!("{first} {second}")),
         }
     }
 }
