@@ -197,6 +197,17 @@ test('a create whose reply is lost finds its issue, and is not sent again', asyn
   }
 });
 
+test('a change that was made succeeds, though a field of its result is forbidden', async () => {
+  const partly = (request, _, usual) => {
+    const { errors } = failure(200, 'Forbidden', { type: 'forbidden' }).json;
+    return { json: { ...usual(request).json, errors } };
+  };
+  const linear = await fakeLinear([issue(1)], { issueCreate: partly, issueUpdate: partly });
+  assert.equal((await create(linear)).issue.title, 'New');
+  assert.equal((await update(linear, { title: 'Newer' })).issue.identifier, 'ENG-1');
+  assert.equal(linear.issues.length, 2);
+});
+
 test('a create that cannot be confirmed is not retryable, and says to search first', async () => {
   for (const [code, issueCreate, options] of [
     ['unavailable', { status: 503 }],

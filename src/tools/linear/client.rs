@@ -67,6 +67,11 @@ impl<'a> Linear<'a> {
 
 fn fault(reply: &Reply) -> Option<Fault> {
     let body = reply.value();
+    // A change that was made stands, even if a field of its result could not be read.
+    let mut results = body["data"].as_object().into_iter().flat_map(Map::values);
+    if reply.is_success() && results.any(|result| result["success"] == true) {
+        return None;
+    }
     let Some(error) = body["errors"].get(0) else { return Fault::of_status(reply) };
     let extension = |name: &str| error["extensions"][name].as_str();
     let message = error["message"].as_str().unwrap_or_default();
