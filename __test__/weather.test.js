@@ -88,6 +88,13 @@ test('Open-Meteo: a qualifier picks the place, whether or not the service applie
   }
 });
 
+test('Open-Meteo: a reply that is no search result is not a missing place', async () => {
+  const search = async (json) =>
+    (await provider('open-meteo', { json })).run({ location: 'Paris' });
+  await failsWith('bad_response', search({ message: 'Quota exceeded' }), /Quota exceeded/);
+  await failsWith('not_found', search({ generationtime_ms: 0.5 }));
+});
+
 test('coordinates are read in their usual spellings, and checked', async () => {
   const { run, requests } = await provider('open-meteo', FORECAST);
   for (const location of ['-33.9,18.4', ' (−33.9, +18.4) ', '33.9° S, 18.4°E']) {

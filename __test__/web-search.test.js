@@ -93,6 +93,15 @@ test('DuckDuckGo: a challenge leads to the lite page, and then to blocked', asyn
   }
 });
 
+test('DuckDuckGo: when the html page hangs, the lite page still has time', async () => {
+  const hang = () => {};
+  const answer = inTurn(hang, duckPage([link(1)]));
+  const { run, requests } = await against(ddgSearch, answer, { timeoutMs: 2000 });
+  assert.deepEqual(urls(await run(QUERY)), [link(1)]);
+  assert.equal(requests[1].path, '/lite/');
+  await failsWith('timeout', (await against(ddgSearch, hang, { timeoutMs: 200 })).run(QUERY));
+});
+
 test('DuckDuckGo: the words of a challenge in a result are no challenge', async () => {
   const body = `<p>challenge-form anomaly-modal__title no-results</p>${duckPage([link(1)]).body}`;
   assert.deepEqual(urls(await (await against(ddgSearch, { body })).run(QUERY)), [link(1)]);

@@ -8,10 +8,11 @@ use super::place::{self, Location, Point};
 use super::report::{DAYS, Report, UNKNOWN, WeatherDay, WeatherUnits};
 use crate::net::text::Field;
 use crate::net::{Api, Fault, Reply, Service, Session};
-use crate::tool::{Call, Result};
+use crate::tool::{Call, Code, Result};
 
 const FORECAST: Api = Api::new("Open-Meteo", "https://api.open-meteo.com").faults(fault);
-const GEOCODING: Api = Api { origin: "https://geocoding-api.open-meteo.com", ..FORECAST };
+const GEOCODING: Api =
+    Api { origin: "https://geocoding-api.open-meteo.com", fault: geocoding_fault, ..FORECAST };
 
 const MAX_SUGGESTIONS: usize = 8;
 
@@ -175,6 +176,17 @@ fn condition(code: Option<u16>) -> &'static str {
         99 => "thunderstorm with heavy hail",
         _ => UNKNOWN,
     }
+}
+
+/// When nothing matches, the reply has only its timing. Other fields come from something else.
+fn geocoding_fault(reply: &Reply) -> Option<Fault> {
+    fault(reply).or_else(|| {
+        let body = reply.value();
+        let fields = body.as_object()?;
+        let is_answer = fields.is_empty()
+            || ["results", "generationtime_ms"].iter().any(|&name| fields.contains_key(name));
+        (!is_answer).then(|| Fault::quoting(Code::BadResponse, reply))
+    })
 }
 
 /// The reason for a 429 names its window, and only the shortest is worth waiting for.

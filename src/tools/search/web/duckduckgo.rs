@@ -1,8 +1,9 @@
 //! DuckDuckGo has no API for web results, so its two pages without scripts are read.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dom_query::{Document, Selection};
+use tokio::time::timeout_at;
 use url::Url;
 
 use super::{Search, WebSearchHit};
@@ -27,19 +28,26 @@ pub async fn search(
     search: &Search<'_>,
     call: &Call,
 ) -> Result<Found<WebSearchHit>> {
-    let through = async |api: &'static Api, path: &'static str| {
+    let through = async |api: &'static Api, path: &'static str, first_page_by: Instant| {
         let session = service.open(api, call)?;
-        let session = if service.has_base_url() { session } else { session.paced(GAP) };
-        let fetch = |form| fetch(&session, path, form, call);
+        let session = &if service.has_base_url() { session } else { session.paced(GAP) };
+        let fetch = |form: Form| async move {
+            let deadline = if position(&form) == 0 { first_page_by } else { call.deadline() };
+            let page = timeout_at(deadline.into(), fetch(session, path, form, call)).await;
+            page.map_err(|_| Code::Timeout.error("DuckDuckGo did not answer in time. Try later."))?
+        };
         gather(call, search.wanted, first_form(search), |hit| &hit.url, fetch).await
     };
-    match through(&HTML, "/html/").await {
-        Err(first) if first.code != Code::Timeout => {
-            let second = through(&LITE, "/lite/").await;
-            second.map_err(|second| if second.code == Code::Blocked { second } else { first })
-        }
-        outcome => outcome,
-    }
+    // If the first page hangs, the second must still have time.
+    let now = Instant::now();
+    let halfway = now + call.deadline().saturating_duration_since(now) / 2;
+    let first = match through(&HTML, "/html/", halfway).await {
+        Err(first) => first,
+        found => return found,
+    };
+    through(&LITE, "/lite/", call.deadline()).await.map_err(|second| {
+        if second.code == Code::Blocked || first.code == Code::Timeout { second } else { first }
+    })
 }
 
 fn first_form(search: &Search) -> Form {
