@@ -151,6 +151,67 @@ test('a product keeps its price and its facts', () =>
     ['Kettle', '€29.90', 'Pitch3', '1.7 litres'],
   ));
 
+test('one word in a class does not delete data', () =>
+  check(
+    `<article>${prose('Story', 8)}<div class="share-price">412.5p</div>
+     <div class="print:overflow-visible"><table><tr><th>Firm<th class="market-share">Part
+     <tr class="ad"><td>Acme<td class="nav">40%</table></div>
+     <h2 class="scroll-mt-[var(--navbar-height)]">Lunch</h2><div class="menu-list">Soup £9</div>
+     <div class="share">Pass it on <a href="/x"></a><a href="/y"></a></div></article>`,
+    ['412.5p', '| Firm | Part |', '| Acme | 40% |', '## Lunch', 'Soup £9'],
+    ['Pass it on'],
+  ));
+
+test('the sections beside the longest text are kept', async () => {
+  await check(
+    `<main><h1>Pilot</h1><ul><li>Bergen<li>Full time</ul><section>${prose('About', 9)}</section>
+     <section><h2>Requirements</h2><ul><li>A licence</ul></section></main>`,
+    ['# Pilot', 'Bergen', 'About8', '## Requirements', 'A licence'],
+  );
+  await check(
+    `<meta property="og:type" content="article"><article><div>${prose('Story', 12)}</div>
+     <div><h2>Ingredients</h2><ul><li>2 eggs</ul></div></article>`,
+    ['Story0', '2 eggs'],
+  );
+  await check(
+    `<div><div><h1>Kettle</h1><span>£39</span></div><div>${prose('Pitch', 5)}</div>
+     <table><tr><th>Watts<td>3000</table></div>`,
+    ['# Kettle', '£39', 'Pitch4', '| Watts | 3000 |'],
+  );
+});
+
+test('folded questions and answers are kept', () =>
+  check(
+    `<main><h3><button>Is it free?</button></h3><div role="region" hidden>On Sundays.</div>
+     <h3>Opening hours<button>Copy</button></h3>${prose('Hours', 2)}</main>`,
+    ['### Is it free?', 'On Sundays.'],
+    ['Copy'],
+  ));
+
+test('a part that React streamed is read in its place', async () => {
+  const page = `<main>${prose('Intro', 2)}<template id="B:0"></template>${prose('End')}</main>
+    <div hidden id="S:0">${prose('Late', 2)}<template id="P:1"></template></div>
+    <div hidden id="S:1">${prose('Later')}</div>`;
+  assert.match(await markdownOf(page), /Intro0.*Late0.*Later0.*End0/s);
+});
+
+test('a cell keeps the words that stand for its icon', () =>
+  check(
+    `<main>${prose('Plans', 3)}<table><tr><th>Audit
+     <td><span aria-hidden="true">✓</span><span class="sr-only">Included</span></table></main>`,
+    ['| Audit | Included |'],
+  ));
+
+test("an article keeps its sections' links and dates, but not pointers to other stories", () =>
+  check(
+    `<article><h2>Version 2</h2><p><time>2030-03-01</time></p>${prose('Story', 20)}
+     <p>See <a href="/g">the guide to moving to version 2</a>.</p>
+     <p>Read more: <a href="/o">Another story with a rather long title of its own</a></p>
+     <h2>Downloads</h2>${links('File', 2)}<h2>Related stories</h2>${links('Other', 2)}</article>`,
+    ['2030-03-01', 'See [the guide', '## Downloads', '[File1'],
+    ['Another story', 'Other0'],
+  ));
+
 test('a page that is all furniture, or all hidden until a script runs, is given whole', async () => {
   assert.match(await markdownOf(`<nav>${links('Menu', 5)}</nav>`), /Menu4/);
   assert.match(await markdownOf(`<p>Loading</p><div hidden>${prose('Story', 5)}</div>`), /Story4/);

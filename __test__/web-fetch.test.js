@@ -72,6 +72,17 @@ test('a page with no text says why', async () => {
   assert.match(note, /JavaScript/);
 });
 
+test('a page that refreshes to another names it', async () => {
+  const noteOf = async (content) =>
+    (await fetched(html(`<meta http-equiv="Refresh" content="${content}"><p>Moved`))).note;
+  for (const content of ['0; url=/v2/?a=b', "3;URL='/v2/?a=b'", '0, /v2/?a=b']) {
+    assert.match(await noteOf(content), /http:\/\/127\.0\.0\.1:\d+\/v2\/\?a=b /);
+  }
+  for (const content of ['5', '1800; url=/logout', '0; url=javascript:go()']) {
+    assert.equal(await noteOf(content), undefined);
+  }
+});
+
 test('an error status is an error, and a passing fault is tried again', async () => {
   for (const [status, code] of [
     [404, 'not_found'],

@@ -65,6 +65,26 @@ const CONVERSIONS = {
     '<table><tr><th colspan="2">a<th>b<tr><td rowspan="2">c<td>d<td>e<tr><td>f<td>g</table>',
     '| a |  | b |\n| --- | --- | --- |\n| c | d | e |\n|  | f | g |',
   ],
+  'code in a table with headers': [
+    '<table><tr><th>a<th>b<tr><td><td><pre>c:\n  d</pre></table>',
+    '| a | b |\n| --- | --- |\n|  | `c:`<br>`  d` |',
+  ],
+  'icons in cells': [
+    '<table><tr><th><svg aria-label="a"></svg><th><svg><title>b</title></svg><th><i aria-label="c"></i><th><svg aria-hidden="true"><title>x</title></svg>d</table>',
+    '| a | b | c | d |\n| --- | --- | --- | --- |',
+  ],
+  'superscripts and subscripts': [
+    '101<sub>2</sub> 2<sup>n+1</sup> 2<sup>n</sup>+1 10<sup>-6</sup> a<sub>i,j</sub> 2<sup>2<sup>3</sup></sup>',
+    '101_2 2^(n+1) 2^n+1 10^-6 a_(i,j) 2^(2^3)',
+  ],
+  'superscripts in code': [
+    '<code>2<sup>31</sup>-1</code><pre>x<sub>0</sub> = 2<sup>n-1</sup></pre>',
+    '`2^31-1`\n\n```\nx_0 = 2^(n-1)\n```',
+  ],
+  'a streamed part whose slot is inside it': [
+    '<div hidden id="S:0">a<template id="B:0"></template></div>',
+    'a',
+  ],
   'a table for layout': [
     '<table><tr><td><h1>a</h1><td><table><tr><td>b<td>c</table></table>',
     '# a\n\nb c',

@@ -6,8 +6,9 @@
 
 use std::collections::HashMap;
 
-use super::label::{Label, label};
+use super::label::{Label, label, points_away};
 use super::measure::{Measure, is_main, measure};
+use super::outline::{MAX_LEAD_IN_BYTES, headed, is_own_heading};
 use super::tree::{Id, ROOT, Tree};
 
 /// A block shorter than this is more often a label than a sentence.
@@ -44,7 +45,7 @@ pub fn main_content(tree: &Tree) -> Selection {
     let candidate = page.candidate();
     let region = page.region(candidate);
     if page.is_article(candidate, region) {
-        return page.article(candidate);
+        return page.article(page.widen(candidate, region), candidate);
     }
     let selection = page.select(region, candidate, |id| page.labels[id] == Label::Furniture);
     let kept = page.size(&selection);
@@ -210,18 +211,62 @@ impl Analysis<'_> {
         })
     }
 
-    fn article(&self, root: Id) -> Selection {
+    /// The candidate, with the sections beside it: a heading over a list, cell or paragraph.
+    fn widen(&self, candidate: Id, region: Id) -> Id {
         let Self { tree, measures, labels, .. } = self;
-        let is_aside = |id: Id| labels[id] != Label::Content && !self.is_part_of_text(id);
+        let inside = tree.subtree(candidate);
+        let article = tree.lineage(candidate).find(|&id| tree[id].is("article"));
+        let main = Some(region).filter(|&id| id != ROOT && tree.subtree(id).contains(&candidate));
+        let parent =
+            || tree.lineage(candidate).find(|&id| measures[id].text > measures[candidate].text);
+        let frame = if tree.claims_article { article.or(main) } else { main.or(article) };
+        let frame = frame.or_else(parent).unwrap_or(candidate);
+        let around = self.select(frame, candidate, |id| labels[id] != Label::Content);
+        let (mut root, mut heading) = (candidate, None);
+        for id in self.kept(&around) {
+            let is_body = matches!(tree[id].name(), "p" | "ul" | "ol" | "dl" | "td")
+                && measures[id].text > 0
+                && !measures[id].is_mostly_links();
+            if inside.contains(&id) {
+                heading = None;
+            } else if tree[id].is("th") {
+                heading = Some(id);
+            } else if tree[id].heading_level().is_some() {
+                heading = Some(id).filter(|&id| is_own_heading(tree, measures, id));
+            } else if let Some(heading) = heading.filter(|_| is_body) {
+                let holds_both = |&outer: &Id| {
+                    [heading, id].iter().all(|part| tree.subtree(outer).contains(part))
+                };
+                root = tree.lineage(root).find(holds_both).unwrap_or(root);
+            }
+        }
+        root
+    }
+
+    fn article(&self, root: Id, candidate: Id) -> Selection {
+        let Self { tree, measures, labels, .. } = self;
         // Technical writing leans on its figures and its lists of links.
         if measures[root].has_code_block {
-            return self.select(root, root, |id| labels[id] >= Label::Comments);
+            return self.select(root, candidate, |id| labels[id] >= Label::Comments);
         }
-        let plain = self.select(root, root, is_aside);
+        let content = self.select(root, candidate, |id| labels[id] != Label::Content);
+        let is_headed = headed(tree, measures, root, &content.dropped);
+        // As in a changelog, or a list of events.
+        let dates_section = |id: Id| {
+            labels[id] == Label::Byline
+                && is_headed[id]
+                && tree.subtree(id).any(|id| tree[id].is("time"))
+        };
+        let is_aside = |id: Id| {
+            labels[id] != Label::Content && !self.is_part_of_text(id) && !dates_section(id)
+        };
+        let plain = self.select(root, candidate, is_aside);
         let is_signpost = |id: Id| {
             let Measure { text, linked, .. } = measures[id];
             matches!(tree[id].name(), "p" | "div" | "ul" | "section" | "h2" | "h3" | "h4")
                 && linked * 4 > text * 3
+                && (!is_headed[id] || tree[id].heading_level().is_some())
+                && !self.is_sentence(id)
                 && !self.is_in_table(id, root)
         };
         let repeats_title = |id: Id| {
@@ -231,7 +276,7 @@ impl Analysis<'_> {
                 })
         };
         let strict =
-            self.select(root, root, |id| is_aside(id) || is_signpost(id) || repeats_title(id));
+            self.select(root, candidate, |id| is_aside(id) || is_signpost(id) || repeats_title(id));
         // Where links are much of the text, or head its parts, they are what the page is for.
         let is_much = self.size(&strict) * 5 < self.size(&plain) * 4;
         let heads_entry = |&id: &Id| tree[id].heading_level().is_some() && strict.dropped[id];
@@ -250,10 +295,22 @@ impl Analysis<'_> {
             Label::Furniture => false,
             _ if matches!(tree[block].name(), "td" | "th" | "tr" | "caption") => true,
             Label::Byline if block != id && !matches!(tree[block].name(), "p" | "div") => {
-                measures[block].own_text > measures[id].text
+                measures[block].own_text > measures[id].text || tree[id].is("time")
             }
             _ => is_in_sentence,
         }
+    }
+
+    /// Whether a paragraph has words around its links, other than a lead-in like "Read more".
+    fn is_sentence(&self, id: Id) -> bool {
+        let Self { tree, measures, .. } = self;
+        if !tree[id].is("p") {
+            return false;
+        }
+        let unlinked = tree.subtree(id).filter(|&id| measures[id].linked == 0);
+        let words: String = unlinked.map(|id| &*tree[id].text).collect();
+        words.contains(char::is_alphabetic)
+            && (words.len() > MAX_LEAD_IN_BYTES || !points_away(&words))
     }
 
     fn is_in_table(&self, id: Id, root: Id) -> bool {

@@ -31,7 +31,10 @@ pub fn label(tree: &Tree, measures: &[Measure]) -> Vec<Label> {
         if node.is_text() || is_frame || measure.in_code {
             return Label::Content;
         }
-        let label = by_markup(node, measure).max(by_names(tree, id));
+        if is_question(tree, measures, id) {
+            return Label::Content;
+        }
+        let label = by_markup(node, measure).max(by_names(node, measure));
         match label {
             Label::Comments => label,
             _ if measure.has_code_block => Label::Content,
@@ -42,9 +45,18 @@ pub fn label(tree: &Tree, measures: &[Measure]) -> Vec<Label> {
     tree.ids().map(label_one).collect()
 }
 
+/// A button that is most of a heading unfolds the section under it.
+fn is_question(tree: &Tree, measures: &[Measure], id: Id) -> bool {
+    let is_its_heading = |outer: Id| {
+        tree[outer].heading_level().is_some() && measures[id].text * 2 > measures[outer].text
+    };
+    tree[id].is("button") && tree.lineage(id).any(is_its_heading)
+}
+
 fn by_markup(node: &Node, measure: &Measure) -> Label {
     match node.attribute("role").unwrap_or(node.name()) {
-        "tabpanel" => Label::Content,
+        // Hidden only until the reader opens it.
+        "tabpanel" | "region" => Label::Content,
         _ if is_hidden(node) => Label::Furniture,
         "nav" | "navigation" | "menu" | "menubar" | "toolbar" | "search" | "banner"
         | "contentinfo" | "dialog" | "alertdialog" | "noscript" => Label::Furniture,
@@ -77,22 +89,34 @@ fn is_hidden(node: &Node) -> bool {
         || node.attribute("style").is_some_and(|style| style.split(';').any(hides))
 }
 
-fn by_names(tree: &Tree, id: Id) -> Label {
-    let node = &tree[id];
+fn by_names(node: &Node, measure: &Measure) -> Label {
+    // A cell is named for its data, and a table with one missing is wrong.
+    if node.is_cell() || node.is("tr") {
+        return Label::Content;
+    }
     // These ids are made from a heading's words, as in "cookies" or "method.share".
     let is_anchor = !node.is_block
         || node.heading_level().is_some()
-        || matches!(node.name(), "section" | "dt" | "li" | "tr")
+        || matches!(node.name(), "section" | "dt" | "li")
         || node.classes().any(|class| class.starts_with("sect"));
     let id = node.attribute("id").filter(|id| !is_anchor || *id == "comments");
     let names = node.classes().chain(id).chain(node.attribute("itemprop"));
-    names.map(by_name).max().unwrap_or(Label::Content)
+    names.map(|name| by_name(name, measure)).max().unwrap_or(Label::Content)
 }
 
-fn by_name(name: &str) -> Label {
+fn by_name(name: &str, measure: &Measure) -> Label {
     if matches!(name, "sr-only" | "visually-hidden" | "visuallyhidden" | "screen-reader-text") {
-        return Label::Furniture;
+        // In a cell, it stands for an icon.
+        return if measure.in_cell { Label::Content } else { Label::Furniture };
     }
+    // A utility class such as "print:hidden" or "top-[--nav-height]" names a style.
+    if name.contains([':', '[', '(']) {
+        return Label::Content;
+    }
+    let is_controls = || {
+        let says_so = |word: &[u8]| word.eq_ignore_ascii_case(b"buttons");
+        measure.is_mostly_controls() || words(name).any(says_so)
+    };
     let mut label = Label::Content;
     for word in words(name) {
         let mut buffer = [0; 16];
@@ -102,10 +126,20 @@ fn by_name(name: &str) -> Label {
         match &*lower {
             // What follows describes the element's state or topic, and not the element.
             b"has" | b"with" | b"no" | b"not" | b"is" | b"category" | b"tag" => break,
+            // Companies have shares, and restaurants have menus.
+            b"share" | b"sharing" | b"menu" if !is_controls() => {}
             word => label = label.max(by_word(word)),
         }
     }
     label
+}
+
+/// Whether a heading or a lead-in, such as "Related stories", points away from the text.
+pub fn points_away(text: &str) -> bool {
+    words(&text.to_ascii_lowercase()).any(|word| {
+        matches!(word, b"more" | b"also" | b"read" | b"next" | b"previous" | b"latest" | b"follow")
+            || !matches!(by_word(word), Label::Content | Label::Byline) && word != b"menu"
+    })
 }
 
 /// Splits "top-nav", "top_nav" and "topNav" alike.

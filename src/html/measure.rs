@@ -2,6 +2,9 @@
 
 use super::tree::{Id, Node, ROOT, Tree};
 
+/// What a link or a button counts for at least, since it may hold only an icon.
+const ICON_BYTES: usize = 8;
+
 /// Sizes are bytes other than white space, which gives denser scripts about their due weight.
 #[derive(Clone, Copy, Default)]
 pub struct Measure {
@@ -11,6 +14,9 @@ pub struct Measure {
     /// The part of `text` that is in no block further in. Zero for an inline element.
     pub own_text: usize,
     pub own_linked: usize,
+    /// The size of the links and buttons.
+    pub controls: usize,
+    pub in_cell: bool,
     pub in_code: bool,
     pub has_code: bool,
     pub has_code_block: bool,
@@ -23,6 +29,10 @@ pub struct Measure {
 impl Measure {
     pub fn is_mostly_links(&self) -> bool {
         self.linked * 2 > self.text
+    }
+
+    pub fn is_mostly_controls(&self) -> bool {
+        self.controls * 2 >= self.text
     }
 }
 
@@ -40,6 +50,7 @@ pub fn measure(tree: &Tree) -> Vec<Measure> {
         measures[id] = Measure {
             text,
             linked,
+            in_cell: measures[node.parent].in_cell || node.is_cell(),
             in_code: measures[node.parent].in_code || is_code,
             has_code: is_code,
             has_code_block: node.is("pre"),
@@ -53,10 +64,14 @@ pub fn measure(tree: &Tree) -> Vec<Measure> {
         measures[block].own_linked += linked;
     }
     for id in tree.ids().skip(1).rev() {
+        if matches!(tree[id].name(), "a" | "button") {
+            measures[id].controls = measures[id].text.max(ICON_BYTES);
+        }
         let child = measures[id];
         let parent = &mut measures[tree[id].parent];
         parent.text += child.text;
         parent.linked += child.linked;
+        parent.controls += child.controls;
         parent.has_code |= child.has_code;
         parent.has_code_block |= child.has_code_block;
         parent.has_headline |= child.has_headline;

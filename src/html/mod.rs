@@ -8,7 +8,9 @@ mod extract;
 mod label;
 mod markdown;
 mod measure;
+mod outline;
 mod parse;
+mod streamed;
 mod tree;
 
 use url::Url;
@@ -19,6 +21,8 @@ use crate::tool::{Call, Result};
 pub struct Page {
     pub title: Option<String>,
     pub markdown: String,
+    /// Where a `<meta>` refresh leads.
+    pub refresh: Option<Url>,
 }
 
 /// How much of a page to keep.
@@ -30,12 +34,19 @@ pub enum Extent {
 
 /// Converts the page that was served from `url`.
 pub fn to_markdown(html: &str, url: &Url, extent: Extent, call: &Call) -> Result<Page> {
-    let tree = tree::Tree::of(&parse::document(html, call)?);
+    let document = parse::document(html, call)?;
+    streamed::put_in_place(&document, html);
+    let tree = tree::Tree::of(&document);
+    drop(document);
     let selection = match extent {
         Extent::MainContent => extract::main_content(&tree),
         Extent::WholeBody => extract::Selection::everything(&tree),
     };
     let base = tree.base.as_ref().and_then(|base| url.join(base).ok());
-    let markdown = markdown::write(&tree, &selection, base.as_ref().unwrap_or(url), call)?;
-    Ok(Page { title: tree.title, markdown })
+    let base = base.as_ref().unwrap_or(url);
+    let markdown = markdown::write(&tree, &selection, base, call)?;
+    let refresh = tree.refresh.and_then(|target| base.join(&target).ok());
+    let refresh =
+        refresh.filter(|target| target != url && matches!(target.scheme(), "http" | "https"));
+    Ok(Page { title: tree.title, markdown, refresh })
 }

@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::mem::take;
 use std::ops::{Index, Range};
 
-use dom_query::{Document, NodeData};
+use dom_query::{Document, NodeData, NodeRef};
 use html5ever::tendril::StrTendril;
 use html5ever::{Attribute, LocalName, local_name};
 
@@ -16,12 +16,17 @@ pub type Id = usize;
 pub const ROOT: Id = 0;
 
 const MAX_TITLE_CHARS: usize = 300;
+/// A later refresh ends a session or turns a slide, and is no redirect.
+const MAX_REFRESH_SECONDS: f32 = 30.0;
 
+#[derive(Default)]
 pub struct Tree {
     nodes: Vec<Node>,
     pub title: Option<String>,
     /// The `href` of `<base>`.
     pub base: Option<String>,
+    /// The address in a `<meta>` refresh.
+    pub refresh: Option<String>,
     /// Whether the page's Open Graph type is "article".
     pub claims_article: bool,
 }
@@ -43,8 +48,9 @@ impl Tree {
     /// Moves the text and attributes out of `document`.
     pub fn of(document: &Document) -> Self {
         let root = Node { name: local_name!("html"), is_block: true, ..Node::default() };
-        let mut tree = Self { nodes: vec![root], title: None, base: None, claims_article: false };
+        let mut tree = Self { nodes: vec![root], ..Self::default() };
         let mut pending = vec![(document.root().id, ROOT, 0)];
+        let mut icons = Vec::new();
         while let Some((source, parent, depth)) = pending.pop() {
             document.tree.update_node(&source, |source| {
                 pending.extend(source.next_sibling.map(|next| (next, parent, depth)));
@@ -64,6 +70,17 @@ impl Tree {
                 if node.is("meta") && node.attribute("property") == Some("og:type") {
                     tree.claims_article = node.attribute("content") == Some("article");
                 }
+                if node.is("meta") && tree.refresh.is_none() {
+                    tree.refresh = node.refresh_target().map(str::to_owned);
+                }
+                // In a table, an icon is often the cell's whole value.
+                if node.is_icon(source.first_child.is_none())
+                    && tree.lineage(parent).any(|id| tree[id].is_cell())
+                {
+                    icons.push((tree.nodes.len(), source.id));
+                    let text = node.attribute("aria-label").unwrap_or_default().into();
+                    return tree.nodes.push(Node { text, parent, ..Node::default() });
+                }
                 if node.is_unreadable() {
                     return;
                 }
@@ -74,6 +91,9 @@ impl Tree {
                 pending.extend(source.first_child.map(|id| (id, inside, depth + 1)));
             });
         }
+        for (id, source) in icons {
+            tree.name_icon(id, &NodeRef::new(source, &document.tree));
+        }
         for id in tree.ids().rev() {
             let (parent, end) = (tree[id].parent, tree[id].end.max(id + 1));
             tree.nodes[id].end = end;
@@ -81,6 +101,15 @@ impl Tree {
         }
         tree.take_title();
         tree
+    }
+
+    /// An icon with no label may have a `<title>`.
+    fn name_icon(&mut self, id: Id, icon: &NodeRef) {
+        let label = Some(take(&mut self.nodes[id].text)).filter(|label| !label.is_empty());
+        let title = || icon.children_it(false).find(|child| child.has_name("title"));
+        if let Some(name) = label.or_else(|| title().map(|title| title.text())) {
+            self.nodes[id].text = format!(" {name} ").into();
+        }
     }
 
     fn take_title(&mut self) {
@@ -142,6 +171,10 @@ impl Node {
         self.name == local_name!("")
     }
 
+    pub fn is_cell(&self) -> bool {
+        matches!(self.name(), "td" | "th")
+    }
+
     pub fn heading_level(&self) -> Option<usize> {
         match self.name().as_bytes() {
             [b'h', digit @ b'1'..=b'6'] => Some(usize::from(digit - b'0')),
@@ -157,6 +190,26 @@ impl Node {
 
     pub fn classes(&self) -> impl Iterator<Item = &str> {
         self.attribute("class").unwrap_or_default().split_ascii_whitespace()
+    }
+
+    /// The address in `<meta http-equiv="refresh" content="0; url=/next">`.
+    fn refresh_target(&self) -> Option<&str> {
+        self.attribute("http-equiv").filter(|name| name.eq_ignore_ascii_case("refresh"))?;
+        let (delay, rest) = self.attribute("content")?.split_once([';', ','])?;
+        delay.trim().parse().ok().filter(|&delay: &f32| delay <= MAX_REFRESH_SECONDS)?;
+        let named =
+            rest.split_once('=').filter(|(name, _)| name.trim().eq_ignore_ascii_case("url"));
+        let target = named.map_or(rest, |(_, target)| target).trim().trim_matches(['"', '\'']);
+        (!target.is_empty()).then_some(target)
+    }
+
+    fn is_icon(&self, is_empty: bool) -> bool {
+        let is_picture = match self.name() {
+            "svg" => true,
+            "i" | "span" => is_empty && self.attribute("aria-label").is_some(),
+            _ => false,
+        };
+        is_picture && self.attribute("aria-hidden") != Some("true")
     }
 
     fn is_unreadable(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Code, which keeps its exact text and takes no inline marks.
 
+use super::script;
 use crate::html::tree::{Id, Node, Tree};
 
 /// The text of a subtree as it is laid out.
@@ -25,6 +26,11 @@ fn gather(tree: &Tree, id: Id, text: &mut String) {
             end_line(text);
             gather(tree, child, text);
             end_line(text);
+        } else if script::is_script(tree, child) {
+            let (open, close) = script::marks(tree, child);
+            text.push_str(open);
+            gather(tree, child, text);
+            text.push_str(close);
         } else if !is_decoration(node) {
             gather(tree, child, text);
         }
@@ -73,8 +79,13 @@ pub fn fence(code: &str, least: usize) -> String {
 
 /// `code` as a span on one line, unless it is blank.
 pub fn inline(code: &str) -> Option<String> {
-    let code = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    let fence = fence(&code, 1);
+    span(&code.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// One line of code as a span, with its indentation, unless it is blank.
+pub fn span(line: &str) -> Option<String> {
+    let code = line.trim_end();
+    let fence = fence(code, 1);
     let pad = if fence.len() > 1 { " " } else { "" };
     (!code.is_empty()).then(|| format!("{fence}{pad}{code}{pad}{fence}"))
 }

@@ -2,6 +2,7 @@
 
 mod code;
 mod lines;
+mod script;
 mod table;
 
 use std::mem::replace;
@@ -57,8 +58,7 @@ impl Writer<'_> {
             "b" | "strong" => self.span(id, "**", "**".into())?,
             "i" | "em" => self.span(id, "*", "*".into())?,
             "s" | "del" | "strike" => self.span(id, "~~", "~~".into())?,
-            // Without a mark, 10<sup>6</sup> would read as 106.
-            "sup" if !self.holds(id, "a") => self.span(id, "^", String::new())?,
+            "sup" | "sub" if !self.holds(id, "a") => self.script(id)?,
             _ if node.is_block => self.block(id)?,
             _ => self.children(id)?,
         }
@@ -93,7 +93,7 @@ impl Writer<'_> {
         };
         self.lines.gap(gap);
         match node.name() {
-            "pre" if self.lines.is_one_line() => self.inline_code(id),
+            "pre" if self.lines.is_one_line() => self.code_lines(id),
             _ if self.lines.is_one_line() => self.children(id)?,
             "pre" | "xmp" => self.code_block(id),
             "ul" | "ol" | "menu" => self.list(id)?,
@@ -168,6 +168,22 @@ impl Writer<'_> {
         let fence = code::fence(source, 3);
         let opening = format!("{fence}{}", code::language(self.tree, id));
         self.lines.block([&*opening].into_iter().chain(source.split('\n')).chain([&*fence]));
+    }
+
+    /// A code block in a cell, where there can be no fence.
+    fn code_lines(&mut self, id: Id) {
+        for span in code::source(self.tree, id).lines().filter_map(code::span) {
+            self.lines.raw(&span);
+            self.lines.gap(Gap::Line);
+        }
+    }
+
+    fn script(&mut self, id: Id) -> Result<()> {
+        let (open, close) = script::marks(self.tree, id);
+        self.lines.push_span(open, close.into());
+        self.children(id)?;
+        self.lines.pop_span();
+        Ok(())
     }
 
     fn inline_code(&mut self, id: Id) {

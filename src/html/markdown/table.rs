@@ -14,19 +14,18 @@ const MAX_CELL_BYTES: usize = 1000;
 
 /// The cells of each row, if the table is one that Markdown can hold.
 pub fn data_rows(tree: &Tree, table: Id) -> Option<Vec<Vec<Id>>> {
-    let mut inside = tree.subtree(table).skip(1);
-    if tree[table].attribute("role") == Some("presentation")
-        || inside.any(|id| matches!(tree[id].name(), "table" | "pre"))
-    {
+    let holds = |name| tree.subtree(table).skip(1).any(|id| tree[id].is(name));
+    if tree[table].attribute("role") == Some("presentation") || holds("table") {
         return None;
     }
-    let cells = |row| tree.children(row).filter(|&id| matches!(tree[id].name(), "td" | "th"));
+    let cells = |row| tree.children(row).filter(|&id| tree[id].is_cell());
     let rows = tree.subtree(table).filter(|&id| tree[id].is("tr"));
     let rows: Vec<Vec<Id>> = rows.map(|row| cells(row).collect()).collect();
     let has_header = rows.iter().flatten().any(|&cell| tree[cell].is("th"));
     let size = |cell| tree.subtree(cell).map(|id| tree[id].text.trim().len()).sum::<usize>();
     let is_grid = || {
         rows.len() > 1
+            && !holds("pre")
             && rows.iter().any(|row| row.len() > 1)
             && rows.iter().flatten().all(|&cell| size(cell) <= MAX_CELL_BYTES)
     };

@@ -18,6 +18,8 @@ pub struct Document {
     pub title: Option<String>,
     pub content_type: String,
     pub content: String,
+    /// Where the page sends a browser on to.
+    pub refresh: Option<String>,
 }
 
 /// A tool or a conversation. Its documents go when it does.
@@ -76,7 +78,13 @@ mod tests {
 
     fn document(bytes: usize) -> Arc<Document> {
         let content = String::with_capacity(bytes);
-        Arc::new(Document { url: String::new(), title: None, content_type: String::new(), content })
+        Arc::new(Document {
+            url: String::new(),
+            title: None,
+            content_type: String::new(),
+            content,
+            refresh: None,
+        })
     }
 
     #[test]

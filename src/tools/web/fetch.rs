@@ -55,9 +55,9 @@ pub struct Output {
     /// The input fields that read on.
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<NextCursor>,
-    /// Why `content` is empty, when it is.
+    /// Where the page sends a browser on to, or else why `content` is empty, when it is.
     #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<&'static str>,
+    note: Option<String>,
 }
 
 impl Tool for WebFetch {
@@ -116,7 +116,9 @@ impl Tool for WebFetch {
             document.content.get(offset..).filter(|_| version == expected).ok_or_else(changed)?;
 
         let mut budget = call.budget();
-        budget.spend(text_size(&document.url) + document.title.as_deref().map_or(0, text_size));
+        let note = note(&document);
+        let extras = document.title.iter().chain(&note).chain([&document.url]);
+        budget.spend(extras.map(|text| text_size(text)).sum());
         let content = first_part(rest, budget);
         let truncated = content.len() < rest.len();
         if truncated {
@@ -129,9 +131,7 @@ impl Tool for WebFetch {
             content: content.to_owned(),
             truncated,
             next: truncated.then(|| NextCursor::at(&(version, offset + content.len()))),
-            note: document.content.is_empty().then_some(
-                "The page has no text. It may need JavaScript, which this tool does not run.",
-            ),
+            note,
         })
     }
 }
@@ -159,19 +159,28 @@ impl WebFetch {
 
 fn read(reply: &Reply, extent: Extent, call: &Call) -> Result<Document> {
     let media = Media::of(reply);
-    let (title, content) = match media.kind {
+    let (title, content, refresh) = match media.kind {
         Kind::Binary => return Err(media.not_text()),
         _ if reply.truncated => {
             let problem = format!("The page is over {} MiB", reply.body.len() >> 20);
             return Err(Code::TooLarge.error(format!("{problem}. Look for a smaller one.")));
         }
-        Kind::Text => (None, reply.text().into_owned()),
+        Kind::Text => (None, reply.text().into_owned(), None),
         Kind::Html => {
             let page = html::to_markdown(&reply.text(), &reply.url, extent, call)?;
-            (page.title, page.markdown)
+            (page.title, page.markdown, page.refresh.map(String::from))
         }
     };
-    Ok(Document { url: reply.url.to_string(), title, content_type: media.name, content })
+    Ok(Document { url: reply.url.to_string(), title, content_type: media.name, content, refresh })
+}
+
+fn note(document: &Document) -> Option<String> {
+    match &document.refresh {
+        Some(target) => Some(format!("The page sends a browser on to {target} instead.")),
+        None => document.content.is_empty().then(|| {
+            "The page has no text. It may need JavaScript, which this tool does not run.".into()
+        }),
+    }
 }
 
 /// As much as fits, ending with a line if that costs little. Never nothing, so that paging ends.
