@@ -16,10 +16,10 @@ use super::depth::Builder;
 pub fn attribute_named(name: &[u8]) -> Option<(LocalName, usize)> {
     let max_bytes = match name {
         b"class" => return Some((local_name!("class"), 512)),
-        b"href" | b"src" | b"data-src" | b"alt" | b"alttext" | b"content" => 4096,
+        b"href" | b"src" | b"data-src" | b"alt" | b"alttext" | b"content" | b"value" => 4096,
         b"id" | b"style" | b"role" | b"hidden" | b"aria-hidden" | b"itemprop" | b"itemtype" => 512,
-        b"aria-label" => 128,
-        b"colspan" | b"rowspan" | b"start" | b"value" | b"type" | b"checked" | b"encoding" => 32,
+        b"aria-label" | b"name" => 128,
+        b"colspan" | b"rowspan" | b"start" | b"type" | b"checked" | b"encoding" => 32,
         b"property" | b"http-equiv" | b"data-lang" | b"data-language" | b"data-nosnippet" => 32,
         _ => return None,
     };
