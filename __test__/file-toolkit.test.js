@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import { fileToolkit } from 'toolbox-native';
 import { HOSTS } from './support/hosts.js';
 import { allPages, failsWith, scratch } from './support/index.js';
+import { gate } from './support/own-tools.js';
 
 /** A flat store, whose `readdir` gives every key that starts with the path. */
 function inMemory(files = {}, options = {}) {
@@ -265,9 +266,14 @@ test("an adapter's failures have their own codes", async () => {
 test('a timeout fires the signal, and frees the file', async () => {
   const { file_write, fs } = inMemory({}, { timeoutMs: 1000 });
   let options;
-  fs.writeFile = (_path, _content, given) => new Promise(() => (options = given));
+  const { opened, open } = gate();
+  fs.writeFile = (_path, _content, given) => {
+    options = given;
+    return opened;
+  };
   await failsWith('timeout', file_write.execute({ path: 'a', content: '' }, { context: 'team' }));
   assert.deepEqual([options.signal.aborted, options.context], [true, 'team']);
+  open();
   fs.writeFile = () => {};
   await file_write.execute({ path: 'a', content: '' });
 });
@@ -295,3 +301,42 @@ for (const host of HOSTS) {
     assert.equal(text, 'hello');
   });
 }
+
+test('a write that timed out cannot land on top of a later one', async () => {
+  const { file_write, fs, store } = inMemory({}, { timeoutMs: 300 });
+  const { opened, open } = gate();
+  const written = [];
+  fs.writeFile = async (path, content) => {
+    if (content === 'old') await opened;
+    written.push(content);
+    store.set(path, content);
+  };
+  await failsWith('timeout', file_write.execute({ path: 'a', content: 'old' }));
+  await failsWith('timeout', file_write.execute({ path: 'a', content: 'given up' }));
+  const last = file_write.execute({ path: 'a', content: 'new' });
+  open();
+  await last;
+  assert.deepEqual(written, ['old', 'new']);
+});
+
+test("with a scope, one user's read says nothing of another's file", async () => {
+  const files = { alice: 'hers', bob: 'his' };
+  const fs = {
+    readFile: (_path, { context }) => files[context],
+    writeFile: (_path, content, { context }) => Object.assign(files, { [context]: content }),
+    readdir: () => ['n.md'],
+  };
+  const { file_read, file_write } = fileToolkit({ fs, scope: ({ context }) => context }).tools;
+  const write = (context) => file_write.execute({ path: 'n.md', content: 'new' }, { context });
+  await file_read.execute({ path: 'n.md' }, { context: 'alice' });
+  await write('bob');
+  assert.deepEqual(files, { alice: 'hers', bob: 'new' });
+  files.alice = 'changed';
+  await failsWith('stale', write('alice'));
+});
+
+test('a full path outside the listed folder is a bad response', async () => {
+  const { file_list, fs } = inMemory();
+  fs.readdir = () => ['/a'];
+  await failsWith('bad_response', file_list.execute({ path: '.' }), /leading slash/);
+});

@@ -318,3 +318,73 @@ for (const host of HOSTS) {
     assert.deepEqual(steps[2].toolResults[0].output, { rows: [{ n: 1 }], truncated: false });
   });
 }
+
+test('columns that a driver has merged by name are an error', async () => {
+  const reply = { rows: [{ name: 'owner' }], fields: [{ name: 'name' }, { name: 'name' }] };
+  await failsWith('invalid_input', resultOf(reply), /"name".*alias/);
+});
+
+const RECURSIVE = 'WITH RECURSIVE a(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM a)';
+const FRAMES = ['CURRENT ROW', 'TIES', 'GROUP', 'NO OTHERS'].map(
+  (rows) => `SELECT sum(age) OVER (ORDER BY age ROWS 1 PRECEDING EXCLUDE ${rows}) FROM pets`,
+);
+
+/** Runs each query with its dialect set, and with none. */
+async function eachWay(queries, expect) {
+  for (const [own, list] of Object.entries(queries)) {
+    for (const dialect of [own, undefined]) {
+      for (const query of list)
+        await expect(tools({ dialect }).sql_query.execute({ query }), query);
+    }
+  }
+}
+
+test('reads pass that the parser has no grammar for, or that only mention a refused name', () =>
+  eachWay(
+    {
+      postgresql: [
+        ...FRAMES,
+        'WITH schedule(d) AS (SELECT 1) SELECT * FROM schedule',
+        'WITH a AS (SELECT 1), schedule(d, e) AS (VALUES (1, 2)) SELECT * FROM schedule',
+        'SELECT d FROM generate_series(1, 7) AS schedule(d)',
+        `${RECURSIVE} CYCLE n SET c USING p SELECT * FROM a`,
+        `${RECURSIVE} SEARCH DEPTH FIRST BY n SET o SELECT * FROM a`,
+        `${RECURSIVE} SEARCH BREADTH FIRST BY n, m SET o CYCLE n SET c TO 1 DEFAULT 0 USING p SELECT 1`,
+        "SELECT (jsonb_each('{}')).*",
+        "SELECT * FROM pg_views WHERE viewname = 'pg_file_settings'",
+      ],
+      sqlite: [
+        ...FRAMES,
+        "SELECT * FROM pets WHERE name = 'zipfile' OR name IN ('a', 'fsdir')",
+        'WITH a AS MATERIALIZED (SELECT 1), b AS NOT MATERIALIZED (SELECT 1) SELECT * FROM a',
+        'SELECT * FROM pets CROSS JOIN pets b ON b.age = 1',
+        "SELECT * FROM pets WHERE name NOT GLOB 'a*' AND age ISNULL OR age NOTNULL",
+      ],
+    },
+    (call, query) => assert.doesNotReject(call, query),
+  ));
+
+test("the server's files stay closed, and those clauses hide no write", () =>
+  eachWay(
+    {
+      postgresql: [
+        'SELECT * FROM pg_hba_file_rules',
+        'SELECT * FROM pets, "pg_file_settings"',
+        'TABLE pg_catalog.pg_ident_file_mappings',
+        'SELECT 1 IN (TABLE pg_file_settings)',
+        'SELECT * FROM pets, schedule(a, b) AS (values int)',
+        'SELECT 1, schedule(a, b) AS materialized FROM pets',
+        "WITH schedule(d) AS (SELECT schedule('a', 'b')) SELECT 1",
+        `${RECURSIVE} CYCLE n SET c USING p UPDATE pets SET age = 1`,
+        `${RECURSIVE} SEARCH DEPTH FIRST BY n SET o DELETE FROM pets`,
+        "SELECT (nextval('s')).*",
+      ],
+      sqlite: [
+        "SELECT * FROM pets, 'zipfile' WHERE z = 'a.zip'",
+        "SELECT 1 IN 'pragma_optimize'",
+        "SELECT 1 IN ('a', (SELECT 1 FROM pets, 'fsdir'))",
+        'WITH a AS MATERIALIZED (SELECT 1) DELETE FROM pets',
+      ],
+    },
+    (call, query) => assert.rejects(call, { code: 'not_read_only' }, query),
+  ));

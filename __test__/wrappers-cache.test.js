@@ -243,3 +243,67 @@ test("a toolkit's tool over the user's driver is cached per context", async () =
     ['a', 'b'],
   );
 });
+
+function sharedStore() {
+  const entries = new Map();
+  return {
+    get: (id) => entries.get(id),
+    set: (id, text) => void entries.set(id, text),
+    take: () => 0,
+  };
+}
+
+test('built-in tools share a store only with those of the same options and folder', async () => {
+  const store = sharedStore();
+  const roots = [scratch({ alice: '' }), scratch({ bob: '' })];
+  const first = async (tool) =>
+    (await cached(tool, { store }).execute({ path: '.' })).files[0].name;
+  const composed = (root) => composeTool({ tools: [listFiles({ root })], combine: (list) => list });
+  const start = process.cwd();
+  const inFolder = (options) => (root) => {
+    process.chdir(root);
+    return listFiles(options);
+  };
+  try {
+    for (const make of [
+      (root) => listFiles({ root }),
+      composed,
+      inFolder(),
+      inFolder({ root: '.' }),
+    ]) {
+      assert.deepEqual(
+        [await first(make(roots[0])), await first(make(roots[1]))],
+        ['alice', 'bob'],
+      );
+    }
+  } finally {
+    process.chdir(start);
+  }
+  writeFileSync(join(roots[0], 'aaa'), '');
+  assert.equal(await first(listFiles({ root: roots[0] })), 'alice');
+});
+
+test('unnamed tools in one store are told apart, or refused', async () => {
+  const options = { store: sharedStore(), key: () => 'all' };
+  const ask = (answer, own) => cached({ ...spy(() => answer), ...own }, options).execute({ n: 1 });
+  assert.equal(await ask(1), 1);
+  assert.equal(await ask(2), 1);
+  assert.equal(await ask(3, { description: 'Other.' }), 3);
+  assert.equal(await ask(4, { inputSchema: listFiles.inputSchema }), 4);
+  await failsWith('invalid_config', () => ask(5, { description: undefined }), /`name`/);
+});
+
+test('a reused context counts with the objects that it holds', async () => {
+  class Holder {
+    self = this;
+    user = { id: 'alice' };
+  }
+  const context = Object.assign(new Holder(), { inner: new Holder() });
+  const tool = cached(counter());
+  const ask = () => tool.execute({}, { context });
+  assert.deepEqual([await ask(), await ask()], [1, 1]);
+  context.user = { id: 'bob' };
+  assert.equal(await ask(), 2);
+  context.inner.user.id = 'bob';
+  assert.equal(await ask(), 3);
+});

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { jsonSchema } from 'ai';
-import { composeTool, guarded, listFiles, userStoryFormatter } from 'toolbox-native';
+import { cached, composeTool, guarded, listFiles, userStoryFormatter } from 'toolbox-native';
 import { z } from 'zod';
 import { HOSTS } from './support/hosts.js';
 import { failsWith, scratch } from './support/index.js';
@@ -149,3 +149,20 @@ for (const host of HOSTS) {
     assert.deepEqual(JSON.parse(text), ['I want to pay', { n: 1 }, { tag: 't' }]);
   });
 }
+
+test('inputs that the parts read differently do not share a cache entry', async () => {
+  const [number, text] = [z.number(), z.string()];
+  for (const [first, second, inputs, expected] of [
+    [number.default(50), number.default(5), [{}, { n: 5 }], [50, 5]],
+    [number.optional(), number.default(5), [{}, { n: 5 }], [undefined, 5]],
+    [text, text.toLowerCase(), [{ n: 'US' }, { n: 'us' }], ['US', 'us']],
+  ]) {
+    const tool = cached(compose(echo({ n: first }), echo({ n: second })));
+    const seen = [];
+    for (const input of inputs) {
+      const { value } = await tool.inputSchema['~standard'].validate(input);
+      seen.push((await tool.execute(value))[0].n);
+    }
+    assert.deepEqual(seen, expected);
+  }
+});

@@ -1,5 +1,6 @@
 // Shapes a tool of the addon's registry for the AI SDK.
 
+import { isAbsolute } from 'node:path';
 import { onAbort } from './abort.js';
 import { conversationOf } from './conversation.js';
 import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
@@ -15,6 +16,9 @@ export const FACTS: unique symbol = Symbol.for('toolbox-native.facts');
 
 /** Tells a built-in tool from a spread of one that has an `execute` of its own. */
 export const nativeExecutes: WeakSet<object> = new WeakSet();
+
+/** Gives all that a built-in tool's result depends on, besides its call. */
+export const nativeSettings: WeakMap<NativeFacts, () => unknown> = new WeakMap();
 
 const HOST_OPTIONS: Readonly<Record<string, Rule>> = {
   name: [
@@ -67,6 +71,7 @@ export function createTool(
   const tool = nativeCall(() => new native.NativeTool(name, json));
   const facts: NativeFacts = JSON.parse(tool.describe());
   if (callbacks) facts.usesCallbacks = true;
+  nativeSettings.set(facts, settingsOf(name, json));
   const { needsApproval, contextSchema, scope } = options;
   const schema = hostSchema(
     () => JSON.parse(tool.inputSchema()),
@@ -93,6 +98,26 @@ export function createTool(
     ...(contextSchema !== undefined && { contextSchema }),
     ...{ [FACTS]: facts },
   };
+}
+
+function settingsOf(name: Name, json: string): () => unknown {
+  let followsCwd: boolean | undefined;
+  return () => {
+    const options = JSON.parse(json);
+    const root = options.root ?? options.cwd;
+    followsCwd ??= root === undefined ? takesRoot(name, options) : !isAbsolute(root);
+    return [name, options, followsCwd ? process.cwd() : null];
+  };
+}
+
+/** Only the addon knows a tool's options, and it refuses one that the tool does not have. */
+function takesRoot(name: Name, options: object): boolean {
+  try {
+    new native.NativeTool(name, JSON.stringify({ ...options, root: '.' }));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 async function execute(

@@ -17,7 +17,7 @@ export interface FileAdapter {
     options: CallbackOptions,
   ): Awaitable<string | Uint8Array | null | undefined>;
   writeFile(path: string, content: string, options: CallbackOptions): unknown;
-  /** Gives names or full paths, of the folder's own entries or of everything below it. */
+  /** Gives names, or full paths from `/`, of the folder's own entries or of everything below it. */
   readdir(
     path: string,
     options: FileAdapterOptions,
@@ -54,13 +54,35 @@ const REFUSED: readonly unknown[] = ['EACCES', 'EPERM', 'EROFS'];
 /** Toolkits over one adapter share their locks and their records of what was read. */
 const ids: WeakMap<FileAdapter, number> = new WeakMap();
 
-export function adapterCallbacks(fs: FileAdapter): Callbacks {
+/** By path. A write can outlive its call, and must not land on top of a later one. */
+const pendingWrites: WeakMap<FileAdapter, Map<string, unknown>> = new WeakMap();
+
+export function adapterCallbacks(fs: FileAdapter, isScoped: boolean): Callbacks {
   for (const name of ['readFile', 'writeFile', 'readdir'] as const) {
     if (typeof fs?.[name] !== 'function') throw invalidOptions(`\`fs.${name}\` must be a function`);
   }
   // Not a counter, as the addon's records are shared with other threads.
   const id = ids.get(fs) ?? Math.floor(Math.random() * Number.MAX_SAFE_INTEGER);
   ids.set(fs, id);
+  const pending = pendingWrites.get(fs) ?? new Map();
+  pendingWrites.set(fs, pending);
+
+  async function afterWrites<T>(path: string, signal: AbortSignal, work: () => T): Promise<T> {
+    while (pending.has(path)) await pending.get(path);
+    signal.throwIfAborted();
+    return work();
+  }
+
+  const write = (path: string, signal: AbortSignal, store: () => unknown): Promise<unknown> =>
+    afterWrites(path, signal, async () => {
+      const stored = Promise.resolve(store());
+      pending.set(
+        path,
+        Promise.allSettled([stored]).then(() => pending.delete(path)),
+      );
+      await stored;
+    });
+
   return {
     codeOf(thrown) {
       const { code } = Object(thrown);
@@ -69,20 +91,24 @@ export function adapterCallbacks(fs: FileAdapter): Callbacks {
     },
     methods: {
       id: () => id,
-      read: (options, path) => read(fs, path, options),
+      isScoped: () => isScoped,
+      read: (options, path) => afterWrites(path, options.signal, () => read(fs, path, options)),
       readdir: async (options, path) => (await readdir(fs, path, options)) ?? [],
       stat: (options, path) => stat(fs, path, options),
       statAll: (options, paths: string[]) =>
         Promise.all(paths.map((path) => stat(fs, path, options).catch(() => undefined))),
       mkdir: async (options, path) =>
         void (await fs.mkdir?.(path, { ...options, recursive: true })),
-      writeText: async (options, path, text) => void (await fs.writeFile(path, text, options)),
+      writeText: (options, path, text) =>
+        write(path, options.signal, () => fs.writeFile(path, text, options)),
       async writeBytes(options, path, base64: string) {
         if (!fs.writeBytes) {
           const advice = 'Write text, with encoding "utf-8"';
           throw new ToolError('invalid_input', `This workspace stores only UTF-8 text. ${advice}.`);
         }
-        await fs.writeBytes(path, Buffer.from(base64, 'base64'), options);
+        await write(path, options.signal, () =>
+          fs.writeBytes?.(path, Buffer.from(base64, 'base64'), options),
+        );
       },
     },
   };
@@ -156,6 +182,9 @@ async function readdir(
   if (entries === undefined) return undefined;
   if (!Array.isArray(entries) || entries.some((entry) => typeof entry !== 'string')) {
     throw badResult('fs.readdir', 'an array of strings, or undefined');
+  }
+  if (entries.some((entry) => entry.startsWith('/') && !entry.startsWith(folder))) {
+    throw badResult('fs.readdir', 'names with no leading slash, or full paths within the folder');
   }
   const prefix = folder === '/' ? folder : `${folder}/`;
   // A filter by `startsWith(folder)` also lets through the neighbours whose names start alike.

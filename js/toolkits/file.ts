@@ -36,7 +36,8 @@ export function fileToolkit<const Prefix extends string = ''>(
   if ('fs' in options && options.fs === undefined) {
     throw invalidOptions('`fs` is undefined. Give it a value, or leave it out');
   }
-  const callbacks = options.fs === undefined ? undefined : adapterCallbacks(options.fs);
+  const callbacks =
+    options.fs === undefined ? undefined : adapterCallbacks(options.fs, 'scope' in options);
   const maker =
     (adapted: keyof FileTools, onDisk: keyof Registry): ToolMaker =>
     (own) =>

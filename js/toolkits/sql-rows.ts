@@ -45,6 +45,7 @@ function table(rows: readonly unknown[], fields: unknown): Table {
 
 /** Converts only as much as a result can hold, so that a huge reply does not stall the host. */
 export function firstRows({ rows, fields }: Table, maxRows: number, maxBytes: number): object {
+  requireDistinctColumns(rows[0], fields);
   const times = new Map(fields.map((field) => [field?.name, timeOf(field)]));
   const converted: object[] = [];
   let size = 0;
@@ -59,6 +60,22 @@ export function firstRows({ rows, fields }: Table, maxRows: number, maxBytes: nu
     converted.push(Object.fromEntries(cells));
   }
   return { rows: converted, more: converted.length < rows.length };
+}
+
+/** A row that is an object has kept only one of the columns that share a name. */
+function requireDistinctColumns(row: unknown, fields: readonly Unchecked[]): void {
+  if (Array.isArray(row)) return;
+  const names = new Set<string>();
+  for (const name of fields.map((field) => field?.name)) {
+    if (names.has(name) && Object.hasOwn(Object(row), name)) {
+      throw new ToolError(
+        'invalid_input',
+        `Several columns are named ${JSON.stringify(name)}, so all but one would be lost. ` +
+          'List the columns, and give each an alias of its own with AS.',
+      );
+    }
+    names.add(name);
+  }
 }
 
 /** Any value as JSON, whole. */

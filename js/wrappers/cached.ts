@@ -2,6 +2,7 @@ import { hookOptions, invalidOptions, isText } from '../options.js';
 import type { CallOptions } from '../types.js';
 import { decode, digest } from './encoding.js';
 import { Flight, type Snapshot } from './flight.js';
+import { labelOf } from './label.js';
 import { COUNT, checkAllOptions, DURATION, FUNCTION, partitionOf, STORE } from './options.js';
 import { memoryStore, type Store } from './store.js';
 import type { AnyTool, Key, Wrapped } from './types.js';
@@ -34,15 +35,19 @@ export function cached<T extends AnyTool>(
         "Return the user's id, or a constant if everyone may share results",
     );
   }
-  // So that tools that are given one store do not answer for each other.
-  const label = [inner.properties.name, inner.properties.description].find(isText) ?? null;
+  if (options.store && ![inner.properties.name, inner.properties.description].some(isText)) {
+    throw invalidOptions(
+      '`store` needs a tool with a `name` or a `description`, to tell its results from those of others',
+    );
+  }
+  const label = labelOf(inner);
   const flights: Map<string, Flight> = new Map();
 
   function idOf(input: unknown, call: CallOptions | undefined): string {
-    if (key) return digest(label, partitionOf(key, input, call), input);
-    if (ignoresContext) return digest(label, null, input);
+    if (key) return digest(label(), partitionOf(key, input, call), input);
+    if (ignoresContext) return digest(label(), null, input);
     // `ai` 7 hands a tool the run's sandbox too, which is as much one user's as the context is.
-    return digest(hookOptions(call).context, Object(call).experimental_sandbox, input);
+    return digest(label(), hookOptions(call).context, Object(call).experimental_sandbox, input);
   }
 
   function start(id: string, input: unknown, options: CallOptions | undefined): Flight {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { onAbort } from '../abort.js';
 import { conversationOf } from '../conversation.js';
 import { ToolError } from '../error.js';
@@ -5,6 +6,7 @@ import { invalidOptions, isRecord, isText, type Rule } from '../options.js';
 import { hostSchema } from '../schema.js';
 import type { CallOptions, Tool } from '../types.js';
 import { jsonSchemaOf, validate } from './foreign-schema.js';
+import { labelOf } from './label.js';
 import { mergeSchemas } from './merge-schemas.js';
 import { checkAllOptions, FUNCTION, TEXT } from './options.js';
 import { lastOf } from './stream.js';
@@ -72,6 +74,18 @@ export function composeTool<Parts extends readonly AnyTool[], Result>(
       }),
     );
     const whole = Object.fromEntries(own.flatMap((share) => Object.entries(share ?? {})));
+    // No one part's reading may stand for a field, or two different inputs would look the same.
+    for (const [name, value] of Object.entries(whole)) {
+      const isDisputed = own
+        .map(Object)
+        .some(
+          (share, index) =>
+            (Object.hasOwn(share, name) || parts[index]?.fields.includes(name)) &&
+            !isDeepStrictEqual(share[name], value),
+        );
+      if (isDisputed && fields.has(name)) whole[name] = fields.get(name);
+      else if (isDisputed) delete whole[name];
+    }
     shares.set(whole, own);
     return whole;
   }
@@ -83,6 +97,7 @@ export function composeTool<Parts extends readonly AnyTool[], Result>(
     const inputs = shares.get(await check(input)) ?? [];
     return combine(...(await runTogether(parts, inputs, call)));
   };
+  const labels = parts.map(labelOf);
   const schema = hostSchema(() => structuredClone(merged), check);
   return wrap({
     properties: {
@@ -96,6 +111,7 @@ export function composeTool<Parts extends readonly AnyTool[], Result>(
     traits: {
       hasEffects: parts.some(({ traits }) => traits.hasEffects),
       ignoresContext: parts.every(({ traits }) => traits.ignoresContext),
+      settings: () => [String(combine), labels.map((label) => label())],
       shape: { kind: 'promise' },
     },
   });

@@ -23,6 +23,9 @@ interface Style {
   opaque(value: unknown): unknown;
 }
 
+/** Instances within instances soon lead to sockets, and from there to the whole process. */
+const MAX_INSTANCE_DEPTH = 2;
+
 const identities: WeakMap<object, string> = new WeakMap();
 
 /** Text that `decode` makes an equal value from, or `undefined` if there is none. */
@@ -39,20 +42,24 @@ export function decode(text: string): unknown {
   return fromJson(JSON.parse(text));
 }
 
-/** Equal for equal data, whatever the order of its keys. Anything else counts by identity. */
+/** Equal for equal data, whatever the order of its keys. Others count by identity and fields. */
 export function digest(...values: unknown[]): string {
   const json = toJson(values, { sortsKeys: true, opaque: identify }, new Set());
   return createHash('sha256').update(JSON.stringify(json)).digest('hex');
 }
 
-function identify(value: unknown): unknown {
+function identify(value: unknown, depth = 0): unknown {
   const object = Object(value);
   // Random and not counted, so that it is unlike any in another process that shares the store.
   const id = identities.get(object) ?? randomUUID();
   identities.set(object, id);
   // One session object may serve one user after another.
-  const scalars = Object.entries(object).filter(([, field]) => Object(field) !== field);
-  return { $type: 'identity', value: [id, scalars.map(([name, field]) => [name, String(field)])] };
+  const style = { sortsKeys: true, opaque: (inner: unknown) => identify(inner, depth + 1) };
+  const fields = Object.entries(object).flatMap(([name, field]) => {
+    if (Object(field) !== field) return [[name, String(field)]];
+    return depth < MAX_INSTANCE_DEPTH ? [[name, toJson(field, style, new Set([object]))]] : [];
+  });
+  return { $type: 'identity', value: [id, fields] };
 }
 
 function toJson(value: unknown, style: Style, ancestors: Set<unknown>): unknown {

@@ -2,7 +2,7 @@
 
 import type { NativeFacts } from '../native.js';
 import { invalidOptions } from '../options.js';
-import { FACTS, nativeExecutes } from '../tool.js';
+import { FACTS, nativeExecutes, nativeSettings } from '../tool.js';
 import type { CallOptions } from '../types.js';
 import { deliver, isStream, noteOutcome, type Shape, shapeOf } from './stream.js';
 import type { AnyTool } from './types.js';
@@ -16,6 +16,8 @@ export interface Traits {
   hasEffects: boolean;
   /** Whether its outcome is known not to depend on the call's context. */
   ignoresContext: boolean;
+  /** What sets it apart from other tools of its name, at the time of a call. */
+  settings: (() => unknown) | undefined;
   shape: Shape;
 }
 
@@ -42,6 +44,7 @@ export function unwrap(tool: AnyTool): Inner {
     hasEffects: facts !== undefined && (facts.effect !== 'reads' || facts.holdsState),
     // A user's driver is given the context, and may answer each tenant differently.
     ignoresContext: isNative && facts?.usesCallbacks !== true,
+    settings: facts && nativeSettings.get(facts),
     shape: isNative ? { kind: 'promise' } : shapeOf(execute),
   };
   const run: Run = async (input, options) => {

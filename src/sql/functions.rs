@@ -37,6 +37,10 @@ const POSTGRESQL: &[&str] = &[
 /// As common for a column as for a function, so only a call counts.
 const POSTGRESQL_CALLS: &[&str] = &["schedule", "http"];
 
+/// Views over the functions that read the server's configuration files.
+const POSTGRESQL_VIEWS: &[&str] =
+    &["pg_file_settings", "pg_hba_file_rules", "pg_ident_file_mappings"];
+
 #[rustfmt::skip]
 const MYSQL: &[&str] = &[
     "load_file", "sleep", "benchmark", "get_lock", "release_lock", "release_all_locks", "nextval",
@@ -62,16 +66,29 @@ const SQL_SERVER: &[&str] = &[
     "dm_os_enumerate_filesystem",
 ];
 
-/// `is_called`: a parenthesis follows the name. `is_member`: a dot comes before it.
-pub fn has_effects(name: &str, dialect: Dialect, is_called: bool, is_member: bool) -> bool {
+/// How a name is used, as far as its neighbours tell.
+pub struct Usage {
+    /// Arguments follow it.
+    pub is_called: bool,
+    /// A dot comes before it.
+    pub is_member: bool,
+    pub may_be_table: bool,
+}
+
+pub fn has_effects(name: &str, dialect: Dialect, usage: Usage) -> bool {
+    let Usage { is_called, is_member, may_be_table } = usage;
     let is_in = |list: &[&str]| list.iter().any(|entry| fits(name, entry));
     match dialect {
         // `(x).f` is another way to write `f(x)`.
         Dialect::PostgreSql => {
-            (is_called || is_member) && is_in(POSTGRESQL) || is_called && is_in(POSTGRESQL_CALLS)
+            (is_called || is_member) && is_in(POSTGRESQL)
+                || is_called && is_in(POSTGRESQL_CALLS)
+                || may_be_table && is_in(POSTGRESQL_VIEWS)
         }
         Dialect::MySql => is_called && is_in(MYSQL) || is_member && fits(name, "nextval"),
-        Dialect::Sqlite => is_called && is_in(SQLITE) || is_in(SQLITE_TABLES),
+        Dialect::Sqlite => {
+            is_called && is_in(SQLITE) || (is_called || may_be_table) && is_in(SQLITE_TABLES)
+        }
         Dialect::SqlServer => is_called && is_in(SQL_SERVER),
     }
 }

@@ -3,6 +3,7 @@
 //! The parser's own tokenizer differs from the databases in corners, and each difference could hide
 //! a statement. So the parser gets a skeleton of the text, with nothing left to disagree about.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -61,7 +62,7 @@ impl Token<'_> {
 pub struct Reading<'a> {
     pub tokens: Vec<Token<'a>>,
     /// The tokens on one line, in ASCII, with plain filling between all quotes.
-    pub skeleton: String,
+    skeleton: String,
     /// Where a quote or a comment opens and never closes.
     pub unclosed: Option<usize>,
     /// Where each token starts in the skeleton.
@@ -92,6 +93,17 @@ impl<'a> Reading<'a> {
             reading.step(first, &query[reading.offset..])?;
         }
         Ok(reading)
+    }
+
+    /// The skeleton with spaces in place of these ranges of tokens.
+    pub fn skeleton_without(&self, gaps: &[Range<usize>]) -> String {
+        let column = |index: usize| self.columns.get(index).copied().unwrap_or(self.skeleton.len());
+        let mut skeleton = self.skeleton.clone();
+        for gap in gaps {
+            let columns = column(gap.start)..column(gap.end);
+            skeleton.replace_range(columns.clone(), &" ".repeat(columns.len()));
+        }
+        skeleton
     }
 
     /// The place in the query of a place in the skeleton.

@@ -8,6 +8,7 @@
 //! 3. `parse` must find one reading statement, in one dialect at least and no write in any.
 
 mod functions;
+mod gaps;
 mod lexer;
 mod parse;
 mod rules;

@@ -11,7 +11,7 @@ use sqlparser::tokenizer::Token;
 use super::FaultKind::{Syntax, TooLarge, Writes};
 use super::lexer::Reading;
 use super::rules::MAX_NESTING;
-use super::{Dialect, Fault, Verdict};
+use super::{Dialect, Fault, Verdict, gaps};
 use crate::tool::{Result, ToolError};
 
 /// Dropping and cloning a tree recurse once a level, which `MAX_OPERATORS` bounds. Only the pages
@@ -33,7 +33,8 @@ pub fn check(reading: &Reading, dialect: Dialect) -> Verdict {
     if let Some(offset) = reading.unclosed {
         return Err(Syntax.at(offset, "a quote or a comment is never closed"));
     }
-    let statement = parse(&reading.skeleton, dialect).map_err(|error| explain(error, reading))?;
+    let skeleton = reading.skeleton_without(&gaps::find(&reading.tokens, dialect));
+    let statement = parse(&skeleton, dialect).map_err(|error| explain(error, reading))?;
     let visit = visit_statements(&statement, |statement| match only_reads(statement) {
         true => ControlFlow::Continue(()),
         false => ControlFlow::Break(()),

@@ -1,8 +1,9 @@
 //! What the tokens alone give away.
 
 use super::FaultKind::{Syntax, TooLarge, Writes};
+use super::functions::Usage;
 use super::lexer::{Kind, Token};
-use super::{Dialect, Verdict, functions};
+use super::{Dialect, Verdict, functions, gaps};
 
 /// Each one can add a level to the syntax tree, as in `a + b + c`. Lists of values do not count.
 pub const MAX_OPERATORS: usize = 20_000;
@@ -28,6 +29,9 @@ const BEFORE_NAME: &[&str] = &[
     ",", "=", "<", ">", "AND", "AS", "BY", "DISTINCT", "FROM", "JOIN", "ON", "OR",
     "SELECT", "WHEN", "WHERE",
 ];
+
+/// A table's name comes only after one of these.
+const BEFORE_TABLE: &[&str] = &["FROM", "JOIN", "IN", "TABLE", "ONLY", "LATERAL", ",", "(", "."];
 
 const PHRASES: &[(&[&str], &str)] = &[
     (&["INTO"], "INTO stores the result"),
@@ -108,14 +112,24 @@ pub fn check(statement: &[Token], dialect: Dialect) -> Verdict {
         let problem = format!("it must start with one of {}", READS.join(", "));
         return Err(Writes.at(first.offset, problem));
     }
+    let mut is_in_values = false;
     for (index, token) in statement.iter().enumerate() {
         let (before, rest) = statement.split_at(index);
         if let Some((_, problem)) = PHRASES.iter().find(|(words, _)| starts_with(rest, words)) {
             return Err(Writes.at(token.offset, problem));
         }
-        let is_called = rest.get(1).is_some_and(|next| next.is("("));
-        let is_member = before.last().is_some_and(|last| last.is("."));
-        if token.is_name() && functions::has_effects(token.text, dialect, is_called, is_member) {
+        let follows = |words: &[&str]| before.last().is_some_and(|last| last.is_any(words));
+        // Within `IN ('a', 'b')`, up to the first thing that is more than a value.
+        is_in_values = token.is("(") && follows(&["IN"])
+            || is_in_values && (token.kind == Kind::Quoted || token.is(","));
+        let usage = Usage {
+            is_called: rest.get(1).is_some_and(|next| next.is("("))
+                && !follows(&["WITH", "RECURSIVE", "AS"])
+                && !opens_common_table(&rest[2..]),
+            is_member: follows(&["."]),
+            may_be_table: follows(BEFORE_TABLE) && !is_in_values,
+        };
+        if token.is_name() && functions::has_effects(token.text, dialect, usage) {
             let problem =
                 format!("{} has side effects or reaches outside the database", token.text);
             return Err(Writes.at(token.offset, problem));
@@ -124,12 +138,28 @@ pub fn check(statement: &[Token], dialect: Dialect) -> Verdict {
     Ok(())
 }
 
+/// Whether these tokens, after `name(`, are `a, b) AS (SELECT`, which no call can be followed by.
+fn opens_common_table(tokens: &[Token]) -> bool {
+    let Some(rest) = gaps::after_names(tokens).filter(|rest| starts_with(rest, &[")", "AS"]))
+    else {
+        return false;
+    };
+    let hints = rest[2..].iter().take_while(|word| word.is_any(&["NOT", "MATERIALIZED"])).count();
+    let openings: [&[&str]; 3] = [&["(", "SELECT"], &["(", "WITH"], &["(", "VALUES", "("]];
+    openings.iter().any(|words| starts_with(&rest[2 + hints..], words))
+}
+
 /// Refuses each word that could start a writing statement.
 pub fn check_keywords(statement: &[Token]) -> Verdict {
     if statement.len() == 4 && starts_with(statement, &["SHOW", "CREATE", "TABLE"]) {
         return Ok(());
     }
+    // No database starts a statement at the `SET` of a whole `SEARCH` or `CYCLE` clause.
+    let clauses = gaps::find(statement, Dialect::PostgreSql);
     for (index, token) in statement.iter().enumerate().filter(|(_, token)| token.is_any(WRITES)) {
+        if token.is("SET") && clauses.iter().any(|clause| clause.contains(&index)) {
+            continue;
+        }
         let follows_lead = match &statement[..index] {
             [.., owner, dot] if dot.is(".") => owner.is_name(),
             [.., last] => last.is_any(BEFORE_NAME),
@@ -147,6 +177,6 @@ pub fn check_keywords(statement: &[Token]) -> Verdict {
     Ok(())
 }
 
-fn starts_with(tokens: &[Token], words: &[&str]) -> bool {
+pub fn starts_with(tokens: &[Token], words: &[&str]) -> bool {
     tokens.len() >= words.len() && tokens.iter().zip(words).all(|(token, word)| token.is(word))
 }

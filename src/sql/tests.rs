@@ -14,6 +14,7 @@ fn sql_server_needs_no_semicolon_for_a_second_statement() {
         "SELECT 1 SHUTDOWN",
         "SELECT 1 COMMIT",
         "SELECT 1 character SET ROWCOUNT 1",
+        "SELECT (1) cycle SET ROWCOUNT 1",
         "SELECT 1DELETE pets",
         "SELECT 1.eDELETE pets",
         "SELECT 1. DELETE pets",

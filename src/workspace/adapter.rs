@@ -100,6 +100,11 @@ impl<'a> Adapter<'a> {
         Ok(format!("adapter-{id}/{}", place.names.join("/")).into())
     }
 
+    /// Whether the toolkit has a `scope`. The adapter may then keep a store for each.
+    pub fn is_scoped(&self) -> Result<bool> {
+        self.ask("isScoped", &[])
+    }
+
     /// `None` if no file is there.
     pub fn read(&self, place: &AdapterPlace) -> Result<Option<Content>> {
         #[derive(Deserialize)]

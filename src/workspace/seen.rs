@@ -94,11 +94,18 @@ impl Default for Records {
 pub struct Seen<'a> {
     own: Arc<Records>,
     real: &'a Path,
+    /// Whether another conversation's record stands in for a missing one.
+    falls_back: bool,
 }
 
 impl<'a> Seen<'a> {
     pub fn of(real: &'a Path, call: &Call) -> Self {
-        Self { own: call.conversation.state(), real }
+        Self { own: call.conversation.state(), real, falls_back: true }
+    }
+
+    /// For a path that may name another file in another conversation.
+    pub fn apart(self, is_apart: bool) -> Self {
+        Self { falls_back: !is_apart, ..self }
     }
 
     pub fn read(&self, version: Version, sight: Sight) {
@@ -138,7 +145,8 @@ impl<'a> Seen<'a> {
     }
 
     fn record(&self) -> Option<Record> {
-        [&*self.own, &*LATEST].iter().find_map(|records| records.0.lock().get(self.real).cloned())
+        let find = |records: &Records| records.0.lock().get(self.real).cloned();
+        find(&self.own).or_else(|| self.falls_back.then(|| find(&LATEST))?)
     }
 
     fn keep(&self, record: Record) {

@@ -155,7 +155,7 @@ fn write(adapter: &Adapter, input: &write::Input) -> Result<write::Output> {
     write::require_file_name(&input.path)?;
     let identity = adapter.identity(&place)?;
     let _lock = PathLock::acquire(&identity, adapter.call)?;
-    let seen = Seen::of(&identity, adapter.call);
+    let seen = Seen::of(&identity, adapter.call).apart(adapter.is_scoped()?);
     let old = adapter.read(&place)?.map(|old| old.bytes);
     let stored = old.as_deref().and_then(Charset::of_bytes);
     let bytes = write::encode(&input.content, encoding, stored)?;
