@@ -59,7 +59,7 @@ impl<'a> AdapterWalk<'a> {
             from: selection.from,
             pending: Vec::new(),
             stats: HashMap::new(),
-            left_out: LeftOut::default(),
+            left_out: LeftOut { pattern_missed: pattern.is_some(), ..LeftOut::default() },
             pattern,
         };
         if stat.is_directory {
@@ -103,6 +103,7 @@ impl<'a> AdapterWalk<'a> {
         if inside.is_some() && !stat.is_directory {
             return Ok(None);
         }
+        self.left_out.pattern_missed &= stat.is_directory;
         let is_named = inside.is_none() && self.pattern.as_ref().is_some_and(Pattern::is_literal);
         let ignores = |rules: &mut IgnoreRules| rules.ignores(&place.shown, stat.is_directory);
         if stat.is_directory && self.adapter.check_folder(&place).is_err() {
@@ -140,6 +141,11 @@ impl<'a> AdapterWalk<'a> {
         self.enter(folder, known.map_or_else(|| self.adapter.children(folder), Ok)?, depth + 1)
     }
 
+    fn wants(&self, path: &str, name: &str) -> bool {
+        let below_base = path.get(self.base_len..).unwrap_or(name);
+        self.pattern.as_ref().is_none_or(|pattern| pattern.matches(below_base))
+    }
+
     fn enter(&mut self, folder: &AdapterPlace, children: Children, depth: usize) -> Result<()> {
         if let Some(rules) =
             self.ignore.as_mut().filter(|_| children.contains_key(ignored::FILE_NAME))
@@ -149,6 +155,8 @@ impl<'a> AdapterWalk<'a> {
         let mut steps = Vec::new();
         for (name, below) in children {
             let Some(place) = self.adapter.child(folder, &name, false) else {
+                let path = prefix_of(folder) + &name;
+                self.left_out.pattern_missed &= !below.is_empty() || !self.wants(&path, &name);
                 self.left_out.protected += 1;
                 continue;
             };
@@ -160,9 +168,7 @@ impl<'a> AdapterWalk<'a> {
             if depth < self.max_depth && (*inside >= *self.from || self.from.starts_with(&inside)) {
                 steps.push((inside, Step { place: place.clone(), depth, inside: Some(below) }));
             }
-            let below_base = place.shown.get(self.base_len..).unwrap_or(&name);
-            let is_wanted = self.pattern.as_ref().is_none_or(|it| it.matches(below_base));
-            if is_wanted && *place.shown >= *self.from {
+            if self.wants(&place.shown, &name) && *place.shown >= *self.from {
                 steps.push((place.shown.clone(), Step { place, depth, inside: None }));
             }
         }
