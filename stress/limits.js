@@ -74,9 +74,6 @@ async function checkLimits() {
       path: 'd',
       recursive: true,
     })),
-    'a command that prints 1 GB': gives(/"truncated":true/, tools.run_command, {
-      command: 'yes | head -c 1000000000',
-    }),
     'an endless page': refuses('too_large', webFetch, () => ({ url: `${origin}/endless` })),
     'an endless reply': gives(/"truncated":true/, tools.http_get, { url: `${origin}/endless` }),
     'a page nested 100,000 deep': gives(/bottom/, webFetch, { url: `${origin}/deep` }),

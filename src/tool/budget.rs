@@ -53,9 +53,7 @@ impl Budget {
 
 /// The size of `text` inside a JSON string.
 pub fn text_size(text: &str) -> usize {
-    // Narrow sums over short runs are what the compiler turns into wide vector code.
-    let run_size = |run: &[u8]| run.iter().map(|&byte| escaped_size(byte) as u16).sum::<u16>();
-    text.as_bytes().chunks(4096).map(|run| usize::from(run_size(run))).sum()
+    text.bytes().map(escaped_size).sum()
 }
 
 /// The size of `item` in a JSON array, with its comma.
@@ -89,9 +87,20 @@ pub fn excerpt(text: &[u8], hit: Range<usize>, max_bytes: usize) -> String {
 }
 
 fn escaped_size(byte: u8) -> usize {
-    let short = (byte == b'"') | (byte == b'\\') | ((8..=13).contains(&byte) & (byte != 11));
-    let long = (byte < 0x20) & !short;
-    usize::from(1 + u8::from(short) + 5 * u8::from(long))
+    static SIZES: [u8; 256] = {
+        let mut sizes = [1; 256];
+        let mut byte = 0;
+        while byte < sizes.len() {
+            sizes[byte] = match byte as u8 {
+                b'"' | b'\\' | 8..=10 | 12 | 13 => 2,
+                0..0x20 => 6,
+                _ => 1,
+            };
+            byte += 1;
+        }
+        sizes
+    };
+    SIZES[usize::from(byte)].into()
 }
 
 struct Counter(usize);

@@ -74,23 +74,13 @@ impl Charset {
 
     /// As [`Self::of_bytes`], in flat memory.
     pub fn of_file(file: &File, checkpoint: &dyn Checkpoint) -> io::Result<Option<Self>> {
-        let mut window = Vec::with_capacity(WINDOW_BYTES);
-        let load = |window: &mut Vec<u8>, position: u64| {
-            window.clear();
-            (&*file).seek(SeekFrom::Start(position))?;
-            Polled(file, checkpoint).take(WINDOW_BYTES as u64).read_to_end(window)
-        };
-        load(&mut window, 0)?;
-        let declared = Self::of_head(&window);
-        let mut position = 0;
-        while declared == Some(Self::UTF_8) && !window.is_empty() {
-            if !window.is_ascii() {
-                let start = position + window_start(&window) as u64;
-                load(&mut window, start)?;
-                return Ok(Some(guess(&window)));
+        let declared = Self::of_head(&window_at(file, 0, checkpoint)?);
+        let mut text = LateDecoder::new(file, checkpoint)?;
+        let mut buffer = vec![0; WINDOW_BYTES];
+        while declared == Some(Self::UTF_8) && text.read(&mut buffer)? > 0 {
+            if let Some((charset, _)) = text.decoding {
+                return Ok(Some(charset));
             }
-            position += window.len() as u64;
-            load(&mut window, position)?;
         }
         Ok(declared)
     }
@@ -159,6 +149,47 @@ impl<R: Read> Read for Polled<'_, R> {
         self.1.check()?;
         self.0.read(buffer)
     }
+}
+
+/// A text file without a mark, as a stream of UTF-8. ASCII passes as it is, and the encoding is
+/// guessed only once something else comes, so that a huge log is read once.
+pub struct LateDecoder<'a> {
+    raw: Polled<'a, &'a File>,
+    decoding: Option<(Charset, Box<dyn Read + 'a>)>,
+}
+
+impl<'a> LateDecoder<'a> {
+    pub fn new(mut file: &'a File, checkpoint: &'a dyn Checkpoint) -> io::Result<Self> {
+        file.rewind()?;
+        Ok(Self { raw: Polled(file, checkpoint), decoding: None })
+    }
+}
+
+impl Read for LateDecoder<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match &mut self.decoding {
+            Some((charset, _)) if *charset == Charset::UTF_8 => return self.raw.read(buffer),
+            Some((_, decoder)) => return decoder.read(buffer),
+            None => {}
+        }
+        let count = self.raw.read(buffer)?;
+        if buffer[..count].is_ascii() {
+            return Ok(count);
+        }
+        let Polled(mut file, checkpoint) = self.raw;
+        let start = file.stream_position()? - count as u64;
+        let charset = guess(&window_at(file, start + window_start(buffer) as u64, checkpoint)?);
+        file.seek(SeekFrom::Start(start))?;
+        self.decoding = Some((charset, Box::new(charset.decoder(Polled(file, checkpoint)))));
+        self.read(buffer)
+    }
+}
+
+fn window_at(mut file: &File, position: u64, checkpoint: &dyn Checkpoint) -> io::Result<Vec<u8>> {
+    let mut window = Vec::with_capacity(WINDOW_BYTES);
+    file.seek(SeekFrom::Start(position))?;
+    Polled(file, checkpoint).take(WINDOW_BYTES as u64).read_to_end(&mut window)?;
+    Ok(window)
 }
 
 /// Shortly before the first byte that is not ASCII, as the letters before it are evidence too.

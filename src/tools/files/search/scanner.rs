@@ -12,7 +12,7 @@ use super::collector::Collector;
 use super::{Query, SearchMatch};
 use crate::tool::{Call, Checkpoint, Result, ToolError};
 use crate::workspace::fill;
-use crate::workspace::text::{Charset, Polled, line_break};
+use crate::workspace::text::{Charset, LateDecoder, Polled, line_break};
 use crate::workspace::walk::{Batch, Entry, Pace};
 
 /// Enough for most source files, and all that is read of a binary one.
@@ -63,7 +63,7 @@ impl<'a> Scanner<'a> {
             true => Charset::of_bytes(bytes),
             false if Charset::of_head(bytes).is_none() => None,
             false if self.query.multiline => return Err(io::ErrorKind::FileTooLarge.into()),
-            false => Charset::of_file(&file, pace)?,
+            false => Charset::of_head(bytes),
         };
         let Some(charset) = charset else {
             batch.left_out.binary += 1;
@@ -91,14 +91,12 @@ impl<'a> Scanner<'a> {
                 &mut collector,
             );
         }
-        file.rewind()?;
-        let raw = Polled(&file, pace);
-        match charset == Charset::UTF_8 {
-            true => self.searcher.search_reader(&self.matcher, raw, &mut collector),
-            false => {
-                self.searcher.search_reader(&self.matcher, charset.decoder(raw), &mut collector)
-            }
+        if charset.bom {
+            file.rewind()?;
+            let text = charset.decoder(Polled(&file, pace));
+            return self.searcher.search_reader(&self.matcher, text, &mut collector);
         }
+        self.searcher.search_reader(&self.matcher, LateDecoder::new(&file, pace)?, &mut collector)
     }
 
     /// Reads the file, or the start of a large or binary one, into the buffer. Gives the number of
