@@ -473,7 +473,7 @@ export interface SandboxSettings {
 }
 
 export interface RunCommandInput {
-  /** A shell line, such as "npm test 2>&1 | tail -20". With `args`, only the program's name or path. */
+  /** A shell line, such as "npm run build && npm test". With `args`, only the program's name or path. */
   command: string;
   /** The program's arguments, passed as they are, with no shell. Leave it out for a shell line. */
   args?: readonly string[] | undefined;
@@ -544,7 +544,7 @@ export interface GitDiffResult {
   truncated: boolean;
   /** The input fields that give the rest. */
   next?: NextCursor;
-  /** How many changed files were left out because they are protected. */
+  /** What the diff leaves out: protected files, other repositories, or a path that git ignores. */
   note?: string;
 }
 
@@ -1353,7 +1353,7 @@ export interface WebFetchResult {
   truncated: boolean;
   /** The input fields that read on. */
   next?: NextCursor;
-  /** Why `content` is empty, when it is. */
+  /** Where the page sends a browser on to, or else why `content` is empty, when it is. */
   note?: string;
 }
 
@@ -1380,7 +1380,7 @@ export interface HttpGetResult {
   body: string;
   /** Whether the body was longer than this. */
   truncated: boolean;
-  /** Why `body` is empty, when the reply was not text. */
+  /** That a redirect turned the POST into a GET, or that `body` is left out as it is not text. */
   note?: string;
 }
 
@@ -1411,7 +1411,7 @@ export interface HttpPostResult {
   body: string;
   /** Whether the body was longer than this. */
   truncated: boolean;
-  /** Why `body` is empty, when the reply was not text. */
+  /** That a redirect turned the POST into a GET, or that `body` is left out as it is not text. */
   note?: string;
 }
 

@@ -9,6 +9,7 @@ import { type Callbacks, Host } from './host.js';
 import { type NativeFacts, type NativeTool, native } from './native.js';
 import { checkOptions, hookOptions, isText, type Rule, serializeOptions } from './options.js';
 import { hostSchema } from './schema.js';
+import { awaitTurn } from './turns.js';
 import type { CallOptions, ReadyTool, Scope, Tool, ToolFactory, ToolOptions } from './types.js';
 
 /** The key of a built-in tool's `NativeFacts`. Enumerable, so that a spread keeps it. */
@@ -139,7 +140,7 @@ async function execute(
   const host = callbacks && new Host(callbacks, options);
   try {
     // Awaited even after an abort, so that the work has stopped by the time the caller hears.
-    const result = await tool.call(json, env, conversation, handle, host?.line);
+    const result = await tool.call(json, env, conversation, handle, host?.line).finally(awaitTurn);
     signal?.throwIfAborted();
     return parseResult(result);
   } catch (thrown) {
