@@ -141,3 +141,16 @@ test('the host survives workers that are terminated in mid-search', () => {
     console.log('alive');`;
   assert.equal(runScript(script, { ROOT: slowSearch().root, WORKER: worker }), 'alive\n');
 });
+
+test('a burst of results is spread over turns of the event loop', async () => {
+  const tool = readFile({ root: scratch({ a: '' }) });
+  let [turn, isCounting] = [0, true];
+  const count = () => isCounting && setImmediate(() => count(turn++));
+  const calls = Array.from({ length: 100 }, () => tool.execute({ path: 'a' }).then(() => turn));
+  // Blocks this thread, so that all the results are ready at once.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+  count();
+  const turns = await Promise.all(calls);
+  isCounting = false;
+  assert.ok(new Set(turns).size >= 8);
+});
