@@ -1724,7 +1724,7 @@ type Awaitable<T> = T | PromiseLike<T>;
 export interface FileAdapter {
 	readFile(path: string, options: CallbackOptions): Awaitable<string | Uint8Array | null | undefined>;
 	writeFile(path: string, content: string, options: CallbackOptions): unknown;
-	/** Gives names or full paths, of the folder's own entries or of everything below it. */
+	/** Gives names, or full paths from `/`, of the folder's own entries or of everything below it. */
 	readdir(path: string, options: FileAdapterOptions): Awaitable<readonly string[] | null | undefined>;
 	/** Gives times, and spares a listing from reading each file to learn its size. */
 	stat?(path: string, options: FileAdapterOptions): Awaitable<FileAdapterStat | null | undefined>;
