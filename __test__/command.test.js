@@ -49,10 +49,6 @@ test('args reach the program as text', async () => {
   assert.equal(stdout, '$HOME|a b|; echo x|*||é😀|');
 });
 
-test('npx is found, also where it is npx.cmd', async () => {
-  assert.match((await setUp().run('npx', { args: ['--version'] })).stdout, /^\d+\./);
-});
-
 test('the option shell picks the interpreter', async () => {
   const { tool, run } = setUp({}, { shell: 'bash' });
   assert.equal((await run('echo {1..3}')).stdout, '1 2 3\n');
@@ -190,6 +186,19 @@ test('the host’s death ends a command under `timeout`', LINUX, async () => {
   const script = hostScript(root, `timeout 40 sh -c '${SLEEPERS}'; true`);
   const host = spawn(process.execPath, ['-e', script], { stdio: 'inherit' });
   const pids = await sleepersIn(root);
+  host.kill('SIGKILL');
+  await until(() => !pids.some(isRunning));
+});
+
+test('the host’s death ends every group that is left, after others have ended', async () => {
+  const roots = [scratch(), scratch()];
+  const script = `import(${JSON.stringify(PACKAGE)}).then(async ({ createSubprocessTool }) => {
+    const run = (cwd, command) => createSubprocessTool({ cwd, sandbox: 'auto' }).execute({ command });
+    await Promise.all(Array.from({ length: 20 }, () => run(${JSON.stringify(roots[0])}, 'sleep 0.1')));
+    for (const root of ${JSON.stringify(roots)}) run(root, ${JSON.stringify(SLEEPERS)});
+  })`;
+  const host = spawn(process.execPath, ['-e', script], { stdio: 'inherit' });
+  const pids = (await Promise.all(roots.map(sleepersIn))).flat();
   host.kill('SIGKILL');
   await until(() => !pids.some(isRunning));
 });

@@ -83,6 +83,7 @@ const CALLS = {
       '{',
     ].map((pattern) => ({ pattern })),
     { path: 'a', pattern: 'a/**/*.log' },
+    { pattern: '!deep', recursive: true },
   ],
   file_write: [
     ...['new/deep/n.txt', 'bom.txt', 'a', 'b/', 'a.txt/x', '.env', '.ssh/key', '../x'].map(
@@ -276,6 +277,14 @@ test('a timeout fires the signal, and frees the file', async () => {
   open();
   fs.writeFile = () => {};
   await file_write.execute({ path: 'a', content: '' });
+});
+
+test('a failure that the tool got over is not blamed for a later one', async () => {
+  const { file_list, fs } = inMemory({ '.gitignore': '', 'a/b': '' }, { timeoutMs: 500 });
+  const { opened, open } = gate();
+  fs.readFile = (path) => (path.endsWith('.gitignore') ? Promise.reject(new Error('no')) : opened);
+  await failsWith('timeout', file_list.execute({ pattern: '**/b' }));
+  open();
 });
 
 test('wrong options throw at creation', async () => {

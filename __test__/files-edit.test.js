@@ -167,6 +167,11 @@ test('UTF-8 with a stray byte reads and searches as UTF-8, and an edit keeps the
   assert.equal(matches.length, 1);
   await editFile({ root }).execute({ path: 'a', edits: [{ oldText: '1', newText: '→' }] });
   assert.deepEqual(readFileSync(join(root, 'a')), cut('Größe\nn=→\n'));
+
+  const edit = (oldText) =>
+    editFile({ root }).execute({ path: 'a', edits: [{ oldText, newText: '2' }] });
+  await failsWith('no_match', edit('→\n\ufffd'), /stands for a byte/);
+  assert.match((await edit('→')).diff, /^ \ufffd$/m);
 });
 
 test('encoding overrides the guess for an edit too', async () => {

@@ -111,7 +111,7 @@ test('no path escapes the root', async () => {
       .execute({ path, ...input })
       .catch((error) => error);
     codes.add(outcome.code ?? 'ok');
-    assert.doesNotMatch(JSON.stringify(outcome), /canary/, path);
+    assert.doesNotMatch(JSON.stringify([outcome, outcome.message]), /canary/, path);
   }
   assert.ok(codes.has('ok') && codes.has('outside_root') && !codes.has('internal'));
   assert.deepEqual(

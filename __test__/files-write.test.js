@@ -149,6 +149,13 @@ test('text garbled by the wrong encoding is not written back', async () => {
   await failsWith('partial_read', write('a', content, { encoding: 'utf8' }));
 });
 
+test('nor is the garbled text of a file that is streamed', async () => {
+  const root = scratch({ a: Buffer.from(`Zürich\n${'a'.repeat(9 << 20)}`, 'latin1') });
+  const input = { path: 'a', encoding: 'utf8' };
+  const { content } = await readFile({ root, maxOutputBytes: 10 << 20 }).execute(input);
+  await failsWith('partial_read', writeFile({ root }).execute({ ...input, content }));
+});
+
 test("a conversation goes by its own record, or else by the process's latest", async () => {
   const root = scratch({ a: 'one' });
   const read = (scope) => readFile({ root, scope }).execute({ path: 'a' });

@@ -283,6 +283,11 @@ test('built-in tools share a store only with those of the same options and folde
   assert.equal(await first(listFiles({ root: roots[0] })), 'alice');
 });
 
+test('a store may answer a miss with null', async () => {
+  const store = { get: () => null, set() {}, take() {} };
+  assert.equal(await cached(counter(), { store }).execute({ n: 1 }), 1);
+});
+
 test('unnamed tools in one store are told apart, or refused', async () => {
   const options = { store: sharedStore(), key: () => 'all' };
   const ask = (answer, own) => cached({ ...spy(() => answer), ...own }, options).execute({ n: 1 });

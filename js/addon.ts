@@ -6,7 +6,8 @@ import { createRequire } from 'node:module';
 /** Filled in by the build. */
 declare const PACKAGE_VERSION: string;
 
-const require: NodeJS.Require = createRequire(import.meta.url);
+// A bundle in CommonJS has no `import.meta`, and must still get as far as the advice below.
+const require: NodeJS.Require = createRequire(import.meta.url ?? __filename);
 
 // Each name is spelled out, so that file tracing (Next.js, Vercel, Netlify) finds the binary.
 const PREBUILT: Readonly<Record<string, () => unknown>> = {

@@ -63,6 +63,8 @@ export class Host {
 
   async #answer(question: string): Promise<string | undefined> {
     this.#isBusy = true;
+    // The tool has got over it, or it would not ask again.
+    this.failure = undefined;
     try {
       const [name, ...args] = JSON.parse(question);
       const options = { signal: this.#controller.signal, context: hookOptions(this.#call).context };

@@ -35,8 +35,6 @@ export interface NativeFacts {
   holdsState: boolean;
   holdsCache: boolean;
   readsEnv: boolean;
-  timeoutMs: number;
-  maxOutputBytes: number;
   /** Set in JavaScript. The result comes from the user's callbacks, so it may vary by context. */
   usesCallbacks?: boolean;
 }

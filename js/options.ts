@@ -9,6 +9,10 @@ const NEVER_UNDEFINED: readonly string[] = ['root', 'cwd', 'scope', 'allowlist']
 /** A test for one option, with the words that complete "must be". */
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 
+export const TEXT: Rule = ['a string that is not empty', isText];
+export const BOOLEAN: Rule = ['a boolean', (value) => typeof value === 'boolean'];
+export const TOOL_NAME: Rule = ['at most 64 letters, digits, underscores and hyphens', isToolName];
+
 export function invalidOptions(problem: string): ToolError {
   return new ToolError('invalid_config', `Invalid options: ${problem}.`);
 }
@@ -19,6 +23,10 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 export function isText(value: unknown): value is string {
   return typeof value === 'string' && value !== '';
+}
+
+export function isToolName(value: unknown): boolean {
+  return isText(value) && /^[\w-]{1,64}$/.test(value);
 }
 
 /** Checks the options that `rules` names, and returns the others. */

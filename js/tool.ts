@@ -7,7 +7,15 @@ import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
 import type { Registry } from './generated.js';
 import { type Callbacks, Host } from './host.js';
 import { type NativeFacts, type NativeTool, native } from './native.js';
-import { checkOptions, hookOptions, isText, type Rule, serializeOptions } from './options.js';
+import {
+  checkOptions,
+  hookOptions,
+  isText,
+  type Rule,
+  serializeOptions,
+  TEXT,
+  TOOL_NAME,
+} from './options.js';
 import { hostSchema } from './schema.js';
 import { awaitTurn } from './turns.js';
 import type { CallOptions, ReadyTool, Scope, Tool, ToolFactory, ToolOptions } from './types.js';
@@ -22,11 +30,8 @@ export const nativeExecutes: WeakSet<object> = new WeakSet();
 export const nativeSettings: WeakMap<NativeFacts, () => unknown> = new WeakMap();
 
 const HOST_OPTIONS: Readonly<Record<string, Rule>> = {
-  name: [
-    'at most 64 letters, digits, underscores and hyphens',
-    (value) => isText(value) && /^[\w-]{1,64}$/.test(value),
-  ],
-  description: ['a string that is not empty', isText],
+  name: TOOL_NAME,
+  description: TEXT,
   needsApproval: [
     'a boolean or a function',
     (value) => typeof value === 'boolean' || typeof value === 'function',
@@ -132,14 +137,14 @@ async function execute(
   const signal = options?.abortSignal;
   signal?.throwIfAborted();
   const json = serializeInput(input);
-  const env = facts.readsEnv ? JSON.stringify(process.env) : undefined;
+  const env = facts.readsEnv ? environment() : undefined;
   const usesConversation = facts.holdsState || facts.holdsCache;
   const conversation = usesConversation ? conversationOf(input, options, scope) : undefined;
   const handle = signal ? new native.NativeAbort() : undefined;
   const release = signal && onAbort(signal, () => handle?.abort());
   const host = callbacks && new Host(callbacks, options);
   try {
-    // Awaited even after an abort, so that the work has stopped by the time the caller hears.
+    // Awaited even after an abort, so that no write or command goes on once the caller hears.
     const result = await tool.call(json, env, conversation, handle, host?.line).finally(awaitTurn);
     signal?.throwIfAborted();
     return parseResult(result);
@@ -151,6 +156,11 @@ async function execute(
     release?.();
     host?.close();
   }
+}
+
+/** Given the names, `stringify` skips asking of each variable whether it is enumerable. */
+function environment(): string {
+  return JSON.stringify(process.env, Object.getOwnPropertyNames(process.env));
 }
 
 /** One line of JSON. A long `content` may follow it as plain text. */

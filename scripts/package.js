@@ -27,7 +27,7 @@ function hostPlatform() {
 
 const isNative = platform.startsWith(process.platform) && process.platform !== 'linux';
 const zig = isNative ? undefined : zigbuild();
-const triple = zig && platform.endsWith('-gnu') ? `${target}.${GLIBC}` : target;
+const triple = platform.endsWith('-gnu') ? `${target}.${GLIBC}` : target;
 const args = [`--target=${triple}`, '--', '-Cstrip=symbols'];
 const library = compileAddon({ debug, args, ...zig });
 

@@ -6,8 +6,12 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fail, ROOT, run } from './shell.js';
 
+/** These need a POSIX shell, Unix sockets or the sandbox throughout. */
+const NOT_ON_WINDOWS = /^(coding-toolkit|command|docker-api|migrating)\.test/;
+
 const files = readdirSync(join(ROOT, '__test__'))
   .filter((name) => name.endsWith('.test.js'))
+  .filter((name) => process.platform !== 'win32' || !NOT_ON_WINDOWS.test(name))
   .map((name) => `./__test__/${name}`);
 
 /** A process for each file, as Node does it. @param {string} file */

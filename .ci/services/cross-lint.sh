@@ -2,8 +2,8 @@
 # and the archiver that build scripts call are stand-ins.
 if [ "$1" = install ]; then (
   rust=1.94.0
-  conda_install rust-cross "rust=$rust" \
-    "rust-std-aarch64-apple-darwin=$rust" "rust-std-x86_64-pc-windows-msvc=$rust"
+  targets='aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-msvc'
+  conda_install rust-cross "rust=$rust" $(printf "rust-std-%s=$rust " $targets)
 
   archiver="$STATE/cross-lint-ar"
   cat >"$archiver" <<'SCRIPT'
@@ -18,7 +18,7 @@ SCRIPT
   chmod +x "$archiver"
 
   export PATH="$CACHE/rust-cross/bin:$PATH" CARGO_TARGET_DIR="$CACHE/cross-lint"
-  for target in aarch64-apple-darwin x86_64-pc-windows-msvc; do
+  for target in $targets; do
     step "Lint for $target"
     env "CC_${target//-/_}=true" "AR_${target//-/_}=$archiver" \
       cargo clippy --quiet --locked --target "$target" -- -D warnings

@@ -1,5 +1,6 @@
-# Recorded replies and real pages are other people's work, so they lie outside the repository.
-if [ "$1" = start ]; then
-  export TOOLBOX_RECORDINGS="${TOOLBOX_RECORDINGS:-$PWD/../shared/recordings}"
-  export TOOLBOX_PAGES="${TOOLBOX_PAGES:-$PWD/../shared/pages}"
+# Recorded replies are other people's work, so they lie outside the repository.
+export TOOLBOX_RECORDINGS="${TOOLBOX_RECORDINGS:-$PWD/../shared/recordings}"
+if [ "$1" = install ] && [ ! -d "$TOOLBOX_RECORDINGS" ]; then
+  echo 'Set TOOLBOX_RECORDINGS to the folder of recorded service replies.' >&2
+  exit 1
 fi

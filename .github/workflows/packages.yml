@@ -15,6 +15,21 @@ defaults:
     shell: bash
 
 jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - run: npm run build:debug
+      - run: git diff --exit-code -- index.d.ts js/generated.ts docs/reference.md
+      - run: npm run lint
+      - run: cargo test --locked
+
   build:
     name: ${{ matrix.platform }}
     runs-on: ${{ matrix.runner }}
@@ -69,7 +84,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [check, build]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     environment: release
@@ -94,9 +109,10 @@ jobs:
           npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           case "$version" in *-*) tag=next ;; *) tag=latest ;; esac
 
-          # A rerun after a failure passes over what is already out.
+          # A rerun after a failure passes over what is already out, if it is this very tarball.
           publish() {
-            npm view "$1@$version" version >/dev/null 2>&1 ||
+            published="$(npm view "$1@$version" dist.shasum 2>/dev/null || true)"
+            [ "$published" = "$(sha1sum "$2" | cut -d ' ' -f 1)" ] ||
               npm publish "$2" --provenance --access public --tag "$tag"
           }
           for platform in *; do

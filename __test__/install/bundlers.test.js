@@ -75,6 +75,13 @@ test('an esbuild bundle runs as a module and as CommonJS', async () => {
   await assertAgentRuns(app, 'node dist/agent.mjs');
 });
 
+test('a bundle that took the package in says to mark it as external', async () => {
+  const app = await installedProject();
+  const [command] = docBlocks('hosts.md', 'esbuild');
+  await app.sh(command.replace('--external:toolbox-native', '--log-level=error'));
+  await assert.rejects(app.sh('node dist/agent.cjs'), /mark toolbox-native as external/);
+});
+
 for (const [layout, specifier] of Object.entries(LAYOUTS)) {
   test(`the files that a serverless trace finds are enough: ${layout}`, async () => {
     const app = await installedProject(specifier);

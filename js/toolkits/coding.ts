@@ -1,5 +1,5 @@
 import type { Registry, RunCommandOptions } from '../generated.js';
-import { checkOptions, type Rule } from '../options.js';
+import { BOOLEAN, checkOptions, type Rule } from '../options.js';
 import { createTool } from '../tool.js';
 import type { Tool } from '../types.js';
 import {
@@ -32,7 +32,7 @@ export interface CodingToolkitOptions<
 }
 
 const OWN_OPTIONS: Readonly<Record<string, Rule>> = {
-  readOnly: ['a boolean', (value) => typeof value === 'boolean'],
+  readOnly: BOOLEAN,
 };
 
 const READING: readonly CodingName[] = ['read_file', 'list_files', 'search_text', 'git_diff'];

@@ -1,6 +1,6 @@
 // What every toolkit shares: a prefix for its names, and options handed on to each tool.
 
-import { checkOptions, invalidOptions, isRecord, isText, type Rule } from '../options.js';
+import { checkOptions, invalidOptions, isRecord, type Rule, TEXT } from '../options.js';
 import type { NeedsApproval, Tool, ToolOptions, Unchecked } from '../types.js';
 
 /** Related tools, with a passage for the system prompt that teaches a model to use them. */
@@ -44,8 +44,8 @@ export interface Blueprint {
 }
 
 const KIT_OPTIONS: Readonly<Record<string, Rule>> = {
-  name: ['a string that is not empty', isText],
-  description: ['a string that is not empty', isText],
+  name: TEXT,
+  description: TEXT,
   prefix: [
     'letters, digits, underscores and hyphens',
     (value) => typeof value === 'string' && /^[\w-]*$/.test(value),

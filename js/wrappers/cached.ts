@@ -59,7 +59,7 @@ export function cached<T extends AnyTool>(
           const found = store.get(id);
           const text = found instanceof Promise ? await found : found;
           shouldStore = true;
-          if (text !== undefined) {
+          if (typeof text === 'string') {
             const result = decode(text);
             shouldStore = false;
             return result;

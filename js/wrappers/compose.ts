@@ -2,13 +2,21 @@ import { isDeepStrictEqual } from 'node:util';
 import { onAbort } from '../abort.js';
 import { conversationOf } from '../conversation.js';
 import { ToolError } from '../error.js';
-import { invalidOptions, isRecord, isText, type Rule } from '../options.js';
+import {
+  invalidOptions,
+  isRecord,
+  isText,
+  isToolName,
+  type Rule,
+  TEXT,
+  TOOL_NAME,
+} from '../options.js';
 import { hostSchema } from '../schema.js';
 import type { CallOptions, Tool } from '../types.js';
 import { jsonSchemaOf, validate } from './foreign-schema.js';
 import { labelOf } from './label.js';
 import { mergeSchemas } from './merge-schemas.js';
-import { checkAllOptions, FUNCTION, TEXT } from './options.js';
+import { checkAllOptions, FUNCTION } from './options.js';
 import { lastOf } from './stream.js';
 import type { AnyTool, InputOf, ResultOf } from './types.js';
 import { type Inner, type Run, unwrap, wrap } from './wrap.js';
@@ -38,17 +46,13 @@ interface Part extends Inner {
   fields: readonly string[];
 }
 
-const NAME: RegExp = /^[\w-]{1,64}$/;
 /** The most that every provider accepts. */
 const MAX_DESCRIPTION = 1024;
 
 const RULES: Readonly<Record<keyof ComposeOptions<[], unknown>, Rule>> = {
   tools: ['a list of one tool or more', (value) => Array.isArray(value) && value.length > 0],
   combine: FUNCTION,
-  name: [
-    'at most 64 letters, digits, underscores and hyphens',
-    (value) => isText(value) && NAME.test(value),
-  ],
+  name: TOOL_NAME,
   description: TEXT,
 };
 
@@ -191,7 +195,7 @@ async function contextFor(part: Part, call: CallOptions | undefined): Promise<Ca
 function nameOf(parts: readonly Part[]): string {
   const names = parts.map(({ properties }) => properties.name);
   const joined = names.join('_and_');
-  return names.every(isText) && NAME.test(joined) ? joined : 'composed_tool';
+  return names.every(isText) && isToolName(joined) ? joined : 'composed_tool';
 }
 
 function descriptionOf(parts: readonly Part[]): string {

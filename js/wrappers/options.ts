@@ -3,7 +3,6 @@ import type { CallOptions, Unchecked } from '../types.js';
 import type { Key } from './types.js';
 
 export const FUNCTION: Rule = ['a function', (value) => typeof value === 'function'];
-export const TEXT: Rule = ['a string that is not empty', isText];
 export const COUNT: Rule = [
   'a whole number, 1 or more',
   (value) => Number.isSafeInteger(value) && (value as number) > 0,

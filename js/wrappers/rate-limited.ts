@@ -1,5 +1,5 @@
 import { ToolError } from '../error.js';
-import type { Rule } from '../options.js';
+import { BOOLEAN } from '../options.js';
 import { digest } from './encoding.js';
 import { COUNT, checkAllOptions, DURATION, FUNCTION, partitionOf, STORE } from './options.js';
 import { memoryStore, type Store } from './store.js';
@@ -19,8 +19,6 @@ export interface RateLimitedOptions<T = AnyTool> {
   /** Shares the limit between processes. Default: this wrapper's memory. */
   store?: Store | undefined;
 }
-
-const BOOLEAN: Rule = ['a boolean', (value) => typeof value === 'boolean'];
 
 /** Lets at most `maxCalls` calls start in any `windowMs`. */
 export function rateLimited<T extends AnyTool>(

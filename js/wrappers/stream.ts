@@ -29,7 +29,7 @@ export async function lastOf(work: Promise<unknown>): Promise<unknown> {
 }
 
 /** The items of a stream, or a plain result as the only item. */
-export async function* itemsOf(start: () => unknown): AsyncGenerator<unknown> {
+async function* itemsOf(start: () => unknown): AsyncGenerator<unknown> {
   const outcome = await start();
   if (isStream(outcome)) yield* outcome;
   else yield outcome;

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use mime::Mime;
 use regex::bytes::Regex;
+
+use crate::guess;
 
 /// Browsers look at 1,024 bytes and start again if a later tag disagrees, so pages rely on more.
 const PROBE_BYTES: usize = 64 << 10;
@@ -45,10 +46,7 @@ fn guessed(body: &[u8]) -> &'static Encoding {
     match simdutf8::compat::from_utf8(body) {
         // An error with no length is a character that the cap on the body cut in two.
         Err(error) if error.error_len().is_some() => {
-            let sample = &body[Encoding::ascii_valid_up_to(body).saturating_sub(16)..];
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&sample[..sample.len().min(PROBE_BYTES)], false);
-            detector.guess(None, Utf8Detection::Allow)
+            guess::encoding(&body[guess::window_start(body)..])
         }
         _ => UTF_8,
     }
@@ -94,5 +92,6 @@ mod tests {
     fn unlabelled_text_is_guessed() {
         assert_eq!(text(b"Un caf\xE9 tr\xE8s serr\xE9.", "text/plain"), "Un café très serré.");
         assert_eq!(text(b"\xC3\xA9\xE2\x82", "text/plain"), "é\u{fffd}");
+        assert_eq!(text(b"gr\xC3\xB6\xC3\x9Fer \xFF.", "text/plain"), "größer \u{fffd}.");
     }
 }

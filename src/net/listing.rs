@@ -52,10 +52,9 @@ pub struct NextResults {
 impl Remainder {
     /// Records a loss, if there is one.
     pub fn noting(self, note: Option<String>) -> Self {
-        match note {
-            Some(_) => Self { truncated: Some(true), note, ..self },
-            None => self,
-        }
+        let Some(note) = note else { return self };
+        let notes: Vec<_> = self.note.into_iter().chain([note]).collect();
+        Self { truncated: Some(true), note: Some(notes.join(" ")), ..self }
     }
 }
 
@@ -92,8 +91,7 @@ pub trait Shorten {
 
 impl Shorten for String {
     fn shorten(&mut self, excess: usize) {
-        let kept = Budget::new(text_size(self).saturating_sub(excess)).take_text(self).len();
-        self.truncate(kept);
+        Budget::new(text_size(self).saturating_sub(excess)).truncate(self);
     }
 }
 

@@ -7,16 +7,16 @@
 //! Both share the pooled clients, proxies, certificates, retries and the cap on a body. A tool
 //! that uses either sets `READS_ENV`.
 
-pub mod address;
+mod address;
 pub mod allowlist;
-pub mod charset;
+mod charset;
 mod client;
 mod failure;
 pub mod listing;
 mod options;
 mod pace;
 mod policy;
-pub mod proxy;
+mod proxy;
 mod reply;
 mod request;
 mod retry;

@@ -33,11 +33,8 @@ impl NativeTool {
 
     #[napi(catch_unwind)]
     pub fn describe(&self) -> String {
-        let Instance { definition, description, timeout, max_output_bytes, .. } = &*self.0;
-        let mut facts = json!(definition);
-        facts["description"] = json!(description);
-        facts["timeoutMs"] = json!(timeout.as_millis());
-        facts["maxOutputBytes"] = json!(max_output_bytes);
+        let mut facts = json!(self.0.definition);
+        facts["description"] = json!(self.0.description);
         facts.to_string()
     }
 

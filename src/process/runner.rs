@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio::task::block_in_place;
 
 use super::output::{Capture, Excerpt};
 use super::sandbox::{Confinement, Sandbox, SandboxOption};
@@ -72,18 +73,18 @@ impl Runner {
         self: &Arc<Self>,
         call: &Call,
         scratch: Option<PathBuf>,
-        plan: impl FnOnce(&Root, Variables) -> Result<Launch> + Send + 'static,
+        plan: impl FnOnce(&Root, Variables) -> Result<Launch> + Send,
     ) -> Result<Outcome> {
-        let runner = Arc::clone(self);
         let has_report = scratch.is_some();
-        let start = move |call: &Call| {
-            let root = runner.workspace.open()?;
+        let start = || -> Result<_> {
+            call.check()?;
+            let root = self.workspace.open()?;
             let mut env = Variables::inherited(&call.env);
-            let confinement = match &runner.sandbox {
+            let confinement = match &self.sandbox {
                 Some(sandbox) => sandbox.prepare(root.real(), scratch, &call.env, &mut env)?,
                 None => None,
             };
-            runner.env.iter().for_each(|(name, value)| env.set(name, value));
+            self.env.iter().for_each(|(name, value)| env.set(name, value));
             let mut launch = plan(&root, env)?;
             launch.env.set("PWD", &launch.cwd);
             if let Some(confinement) = &confinement {
@@ -95,7 +96,7 @@ impl Runner {
             folders.for_each(|folder| drop(secrets.read_folder(folder)));
             Ok((launch.start()?, confinement, secrets, root.real().to_owned()))
         };
-        let (running, confinement, mut secrets, root) = call.blocking(start).await?;
+        let (running, confinement, mut secrets, root) = block_in_place(start)?;
 
         let limit = call.budget().left();
         let (mut stdout, mut stderr) = (Capture::new(limit), Capture::new(limit));

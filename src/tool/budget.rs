@@ -44,6 +44,19 @@ impl Budget {
         &text[..text.floor_char_boundary(cut.unwrap_or(text.len()))]
     }
 
+    /// Takes the longest end of `text` that fits.
+    pub fn take_end<'a>(&mut self, text: &'a str) -> &'a str {
+        let cut = text.bytes().rposition(|byte| !self.spend(escaped_size(byte)));
+        &text[text.ceil_char_boundary(cut.map_or(0, |at| at + 1))..]
+    }
+
+    /// Keeps the start of `text` that fits, and tells whether any was dropped.
+    pub fn truncate(&mut self, text: &mut String) -> bool {
+        let (whole, kept) = (text.len(), self.take_text(text).len());
+        text.truncate(kept);
+        kept < whole
+    }
+
     /// Keeps the first items that fit, and tells whether any were dropped.
     pub fn retain<T: Serialize>(&mut self, items: &mut Vec<T>) -> bool {
         let cut = items.iter().position(|item| !self.admit(item));
@@ -133,6 +146,8 @@ mod tests {
         assert_eq!(Budget::new(6).take_text("a😀😀"), "a😀");
         assert_eq!(Budget::new(2).take_text("a\nb"), "a");
         assert_eq!(Budget::new(4).take_text("a\nb"), "a\nb");
+        assert_eq!(Budget::new(6).take_end("😀😀a"), "😀a");
+        assert_eq!(Budget::new(2).take_end("a\nb"), "b");
     }
 
     #[test]

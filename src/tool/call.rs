@@ -1,13 +1,11 @@
 //! What a running tool knows about its call.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use super::{Budget, Code, Conversation, Host, Result, ToolError};
+use super::{Budget, Code, Conversation, Environment, Host, Result, ToolError};
 
 /// The context of one call. Clone it to move it to another thread.
 #[derive(Clone)]
@@ -89,7 +87,7 @@ fn aborted() -> ToolError {
     Code::Internal.error("The call was aborted.")
 }
 
-/// A call with no practical limits, for tests and fuzzing.
+/// A call with no practical limits, for clean-up that must outlast its own call, and for tests.
 impl Default for Call {
     fn default() -> Self {
         Self {
@@ -101,22 +99,5 @@ impl Default for Call {
             timeout: Duration::from_secs(3600),
             max_output_bytes: usize::MAX,
         }
-    }
-}
-
-/// `process.env` at the moment of the call. Rust's own `getenv` misses changes made on Bun and in
-/// workers.
-#[derive(Default, Deserialize)]
-pub struct Environment(pub BTreeMap<String, String>);
-
-impl Environment {
-    /// The variable's value, unless it is unset or empty.
-    pub fn get(&self, name: &str) -> Option<&str> {
-        let value = if cfg!(windows) {
-            self.0.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
-        } else {
-            self.0.get(name)
-        };
-        value.map(String::as_str).filter(|value| !value.is_empty())
     }
 }

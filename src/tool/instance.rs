@@ -11,7 +11,9 @@ use tokio::runtime::{Builder, Runtime};
 use tokio_util::sync::CancellationToken;
 
 use super::definition::Erased;
-use super::{Call, Code, Conversation, Definition, Execution, Host, Result, ToolError, validate};
+use super::{
+    Call, Code, Conversation, Definition, Environment, Execution, Host, Result, ToolError, validate,
+};
 
 /// The workers only shuffle network and pipe bytes. Heavy work goes to blocking threads.
 const MAX_WORKERS: usize = 4;
@@ -31,8 +33,8 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub struct Instance {
     pub definition: &'static Definition,
     pub description: String,
-    pub timeout: Duration,
-    pub max_output_bytes: usize,
+    pub(super) timeout: Duration,
+    pub(super) max_output_bytes: usize,
     /// Made on first use, which keeps the import quick.
     pub(super) input_schema: OnceLock<Value>,
     pub(super) tool: Box<dyn Erased>,
@@ -73,22 +75,24 @@ impl Instance {
             let outcome = AssertUnwindSafe(self.dispatch(request, started)).catch_unwind().await;
             reply(outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref()))));
         };
-        if execution == Execution::Blocking {
-            // Straight to the thread: going by way of a worker would double a small read's time.
-            RUNTIME.spawn_blocking(|| RUNTIME.block_on(task));
-        } else {
-            RUNTIME.spawn(task);
+        // Straight to the thread that is needed: going by way of a worker doubles a small call's time.
+        match execution {
+            Execution::Async => drop(RUNTIME.spawn(task)),
+            Execution::Blocking => drop(RUNTIME.spawn_blocking(|| RUNTIME.block_on(task))),
+            Execution::Graceful => drop(RUNTIME.spawn_blocking(|| {
+                let mut task = Box::pin(task);
+                if task.as_mut().now_or_never().is_none() {
+                    RUNTIME.spawn(task);
+                }
+            })),
         }
     }
 
     async fn dispatch(&self, request: Request, started: Instant) -> Result<String> {
         let Request { input, env, conversation, abort, host } = request;
-        let env = serde_json::from_str(env.as_deref().unwrap_or("{}")).map_err(|_| {
-            Code::InvalidConfig.error("`process.env` holds a value that is not text.")
-        })?;
         let call = Call {
             conversation,
-            env: Arc::new(env),
+            env: env.map(Environment::parse).transpose()?.unwrap_or_default(),
             host,
             abort,
             started,

@@ -9,6 +9,7 @@ mod call;
 mod conversation;
 mod cursor;
 mod definition;
+mod environment;
 mod error;
 mod host;
 mod instance;
@@ -22,10 +23,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use budget::Budget;
-pub use call::{Call, Checkpoint, Environment};
+pub use call::{Call, Checkpoint};
 pub use conversation::Conversation;
 pub use cursor::NextCursor;
 pub use definition::{Definition, Limits};
+pub use environment::Environment;
 pub use error::{Code, Result, ToolError};
 pub use host::Host;
 pub use instance::{Instance, Request};
@@ -44,7 +46,7 @@ pub trait Tool: Sized + Send + Sync + 'static {
     const HOLDS_CACHE: bool = false;
     /// Text fields of the input that often hold JSON. An object or array there becomes its text.
     const JSON_FIELDS: &[&str] = &[];
-    /// Whether `run` uses [`Call::env`]. A snapshot costs about 60 µs, so it is opt-in.
+    /// Whether `run` uses [`Call::env`]. A snapshot costs as much as a small read, so it is opt-in.
     const READS_ENV: bool = false;
     /// The deadline, unless the user sets `timeoutMs`.
     const TIMEOUT: Duration = Duration::from_secs(30);
@@ -92,7 +94,8 @@ pub enum Effect {
 pub enum Execution {
     /// On the shared runtime, so it must not block. The dispatcher drops it.
     Async,
-    /// On the shared runtime, but it awaits [`Call::stopped`] itself, to clean up first.
+    /// It awaits [`Call::stopped`] itself, to clean up first. It starts on a thread that may
+    /// block, and moves to the shared runtime when it first waits.
     Graceful,
     /// On a thread of its own, so it may block. It polls [`Call::check`] to end itself.
     Blocking,

@@ -70,15 +70,6 @@ impl Workspace {
         Ok(Self { root, confine: options.confine.unwrap_or(true), policy })
     }
 
-    /// The root as the user spelled it.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    pub fn policy(&self) -> &Policy {
-        &self.policy
-    }
-
     /// Finds the root on disk. Each call does this anew, because folders move and links change.
     pub fn open(&self) -> Result<Root<'_>> {
         let real = dunce::canonicalize(&self.root).map_err(|error| {

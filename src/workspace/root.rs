@@ -1,4 +1,4 @@
-//! Resolves the paths that a model names, as the kernel would, and judges where they lead.
+//! Resolves the paths that a model names, through every symlink, and judges where they lead.
 
 use std::borrow::Cow;
 use std::collections::VecDeque;

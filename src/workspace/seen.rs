@@ -1,4 +1,5 @@
-//! What an agent has seen of each file, so that a write never destroys anything else.
+//! What an agent has seen of each file, so that a write never destroys any other part of a file
+//! that it has read.
 
 use std::fs::Metadata;
 use std::ops::Range;

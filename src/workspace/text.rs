@@ -4,17 +4,14 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::guess::{self, WINDOW_BYTES, window_start};
 use crate::tool::{Checkpoint, Code, Result, ToolError};
 
 /// As in git, a NUL byte this near the start marks a binary file.
 pub const BINARY_PROBE_BYTES: usize = 8000;
-/// The guess at an encoding rests on the non-ASCII lines of a window, which opens at the first one.
-const WINDOW_BYTES: usize = 1 << 20;
-const SAMPLE_BYTES: usize = 16 << 10;
 
 /// How a text file is stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -192,28 +189,8 @@ fn window_at(mut file: &File, position: u64, checkpoint: &dyn Checkpoint) -> io:
     Ok(window)
 }
 
-/// Shortly before the first byte that is not ASCII, as the letters before it are evidence too.
-fn window_start(bytes: &[u8]) -> usize {
-    Encoding::ascii_valid_up_to(bytes).saturating_sub(16)
-}
-
 fn guess(window: &[u8]) -> Charset {
-    let window = &window[..window.len().min(WINDOW_BYTES)];
-    let lines = window.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii());
-    let sample: Vec<u8> = lines.flatten().copied().take(SAMPLE_BYTES).collect();
-    // A log that was cut in mid-character is still UTF-8. Legacy text is seldom valid by chance.
-    let (valid, invalid) = sample.utf8_chunks().fold((0, 0), |(valid, invalid), chunk| {
-        let characters = chunk.valid().chars().filter(|character| !character.is_ascii()).count();
-        (valid + characters, invalid + usize::from(!chunk.invalid().is_empty()))
-    });
-    if valid >= 2 * invalid {
-        return Charset::UTF_8;
-    }
-    // One or two bytes are no evidence, so they go to the commonest legacy encoding's region.
-    let region = (sample.iter().filter(|byte| !byte.is_ascii()).count() <= 2).then_some(&b"uk"[..]);
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&sample, sample.len() < SAMPLE_BYTES);
-    Charset { encoding: detector.guess(region, Utf8Detection::Deny), bom: false }
+    Charset { encoding: guess::encoding(window), bom: false }
 }
 
 #[cfg(test)]

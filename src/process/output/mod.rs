@@ -111,17 +111,9 @@ impl Excerpt {
             return (Budget::new(limit).take_text(&self.head).to_owned(), true);
         };
         let head = Budget::new(room / 2).take_text(&self.head);
-        let tail = last_part(tail, room / 2);
+        let tail = Budget::new(room / 2).take_end(tail);
         ([head, &marker(total - head.len() - tail.len()), tail].concat(), true)
     }
-}
-
-/// The longest end of `text` that fits in `limit` bytes of JSON.
-fn last_part(text: &str, limit: usize) -> &str {
-    let mut budget = Budget::new(limit);
-    let mut characters = text.char_indices().rev().map(|(at, c)| at..at + c.len_utf8());
-    let cut = characters.find(|range| !budget.spend(text_size(&text[range.clone()])));
-    &text[cut.map_or(0, |range| range.end)..]
 }
 
 #[cfg(test)]

@@ -95,6 +95,7 @@ fn user_id() -> u32 {
 /// Keeps a copy of a file of `name = value` lines, without the secret ones. Tells if there is one.
 fn copy_settings(source: Option<PathBuf>, copy: &Path) -> io::Result<bool> {
     let Some(text) = source.and_then(|path| fs::read_to_string(path).ok()) else {
+        let _ = fs::remove_file(copy);
         return Ok(false);
     };
     let text = without_secrets(&text);
@@ -112,7 +113,9 @@ fn without_secrets(settings: &str) -> String {
     let holds_secret = |line: &str| {
         // npm puts a registry's address before the name, as in `//host/:_authToken`.
         let judge = |(name, value): (&str, &str)| {
-            is_secret(name.rsplit(':').next().unwrap_or(name), value.trim())
+            // A TOML list that lost its first line would make the whole file invalid.
+            let opens_list = value.trim() == "[";
+            !opens_list && is_secret(name.rsplit(':').next().unwrap_or(name), value.trim())
         };
         line.split_once('=').is_some_and(judge)
     };
@@ -129,5 +132,21 @@ mod tests {
         let dropped = "//a.test/:_authToken=abc\n//b.test/:_password = abc\n_auth=abc\n\
                        proxy=http://user:abc@c.test\n";
         assert_eq!(without_secrets(&[dropped, kept].concat()), kept);
+    }
+
+    #[test]
+    fn cargo_keeps_its_lists_whole() {
+        let kept = "global-credential-providers = [\"cargo:token\"]\nmy-key = [\n  \"a\",\n]\n";
+        assert_eq!(without_secrets(&[kept, "token = \"abc\"\n"].concat()), kept);
+    }
+
+    #[test]
+    fn a_copy_goes_with_its_source() {
+        let folder = tempfile::tempdir().unwrap();
+        let (source, copy) = (folder.path().join("source"), folder.path().join("copy"));
+        fs::write(&source, "fund=false").unwrap();
+        assert!(copy_settings(Some(source.clone()), &copy).unwrap() && copy.exists());
+        fs::remove_file(&source).unwrap();
+        assert!(!copy_settings(Some(source), &copy).unwrap() && !copy.exists());
     }
 }

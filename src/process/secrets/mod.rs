@@ -107,7 +107,7 @@ impl Secrets {
 }
 
 fn is_env_file(name: &str) -> bool {
-    matches!(name, ".env" | ".envrc" | ".dev.vars")
+    matches!(name, ".env" | ".env~" | ".envrc" | ".dev.vars")
         || name.strip_prefix(".env.").is_some_and(|suffix| suffix != "example")
 }
 

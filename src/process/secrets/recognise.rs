@@ -30,7 +30,8 @@ const LOOKALIKES: &str = "MONKEY DONKEY TURKEY HOCKEY HOTKEY HOTKEYS PUBKEY PUBL
 /// A name that ends in one of these says something about a secret, and does not hold it.
 const ABOUT: &str = "FILE PATH DIR URL URI ENDPOINT HOST DOMAIN NAME TYPE TTL PREFIX SUFFIX ROUTE \
                      ISSUER AUDIENCE SAMESITE SECURE ALGORITHM ALG EXPIRY EXPIRES EXPIRATION \
-                     LIFETIME TIMEOUT LENGTH SIZE LIMIT ENABLED MODE PROVIDER REGION FORMAT";
+                     LIFETIME TIMEOUT LENGTH SIZE LIMIT ENABLED MODE PROVIDER PROVIDERS \
+                     REGION FORMAT";
 const HARMLESS: &[&str] = &["PWD", "COREPACK_INTEGRITY_KEYS"];
 /// Text of this length is taken for a key, not for a word or a user's name.
 const KEY_BYTES: usize = 20;
@@ -41,6 +42,9 @@ const PREFIXES: &[&str] =
 /// What gives away a connection string, a header, a signed URL or a key, in lower case.
 const MARKS: &[&str] = &[
     "password=",
+    "pwd=",
+    "secret=",
+    "accesskey=",
     "accountkey=",
     "api_key=",
     "api-key=",
@@ -188,6 +192,9 @@ mod tests {
             "postgres://app:p@ss@db/app",
             "redis://:hunter2@cache",
             "Server=db;User Id=sa;Password=x",
+            "Server=db;Uid=sa;Pwd=x",
+            "Endpoint=sb://bus.test/;SharedAccessKeyName=root;SharedAccessKey=x",
+            "AuthType=App;ClientId=1;ClientSecret=x",
             "sk-0123456789abcdefghij",
             "-----BEGIN RSA PRIVATE KEY-----",
         ] {

@@ -54,20 +54,18 @@ pub struct Group {
 pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
     let feed = (!launch.stdin.is_empty()).then_some(stdin.1);
+    watchdog::ensure();
+    let leader = start(launch, [stdin.0.into(), stdout.1.into(), stderr.1.into()])?;
+    watchdog::watch(leader);
+    let may_have_strays = launch.args.first().is_some_and(|flag| flag == "-c" || flag == "-lc");
+    let group =
+        Group { leader, status: None, is_gone: false, started: Instant::now(), may_have_strays };
     let pipes = Pipes {
         stdin: feed.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
         stdout: Receiver::from_owned_fd(stdout.0.into())?,
         stderr: Receiver::from_owned_fd(stderr.0.into())?,
     };
-    watchdog::ensure();
-    let leader = start(launch, [stdin.0.into(), stdout.1.into(), stderr.1.into()])?;
-    watchdog::watch(leader);
-    let is_shell_line = launch.args.first().is_some_and(|flag| flag == "-c" || flag == "-lc");
-    let started = Instant::now();
-    Ok((
-        Group { leader, status: None, is_gone: false, started, may_have_strays: is_shell_line },
-        pipes,
-    ))
+    Ok((group, pipes))
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -165,15 +163,16 @@ impl Group {
 impl Pipes {
     /// Whether some process can still write to the output.
     fn are_held(&self) -> bool {
-        let mut ends = [&self.stdout, &self.stderr].map(|pipe| libc::pollfd {
-            fd: pipe.as_raw_fd(),
-            events: 0,
-            revents: 0,
-        });
-        // SAFETY: the array is of the length that is given.
-        unsafe { libc::poll(ends.as_mut_ptr(), 2, 0) };
-        ends.iter().any(|end| end.revents & libc::POLLHUP == 0)
+        !(is_orphaned(&self.stdout) && is_orphaned(&self.stderr))
     }
+}
+
+/// Whether the other end of a pipe is closed.
+fn is_orphaned(pipe: &impl AsRawFd) -> bool {
+    let mut end = libc::pollfd { fd: pipe.as_raw_fd(), events: 0, revents: 0 };
+    // SAFETY: one entry is given, as the count says.
+    unsafe { libc::poll(&mut end, 1, 0) };
+    end.revents & (libc::POLLHUP | libc::POLLERR) != 0
 }
 
 impl Drop for Group {

@@ -5,7 +5,7 @@
 //! calling thread sleeps, until it has executed its program. No thread of the host is ever confined.
 
 use std::convert::Infallible;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -40,9 +40,12 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
     let args =
         iter::once(launch.name.as_bytes()).chain(launch.args.iter().map(|arg| arg.as_bytes()));
     let args = args.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-    let env =
-        launch.env.iter().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'='));
-    let env = env.map(CString::new).collect::<Result<Vec<_>, _>>()?;
+    // With room for the NUL, which `CString` would otherwise grow each of them for.
+    let assignment = |(name, value): (&String, &OsString)| {
+        CString::from_vec_with_nul([name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat())
+    };
+    let env = launch.env.iter().map(assignment).collect::<Result<Vec<_>, _>>();
+    let env = env.map_err(|_| io::ErrorKind::InvalidInput)?;
     let mut plan = Plan {
         program: &CString::new(launch.program.as_os_str().as_bytes())?,
         args: &pointers(&args),

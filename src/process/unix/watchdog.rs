@@ -1,79 +1,89 @@
 //! Ends the running groups when the host dies, however it dies.
 //!
-//! One small shell reads the numbers of the groups from a pipe. Only the host holds the other end,
-//! so the kernel closes it even after `SIGKILL`. The shell then kills what is listed, with the
-//! rest of each session where `/proc` shows that, and exits.
+//! One small shell waits on a pipe. Only the host holds the other end, so the kernel closes it even
+//! after `SIGKILL`. The shell then kills the groups that a nameless file lists, with the rest of
+//! each session where `/proc` shows that, and exits. Until then no command costs it a wake-up.
 
-use std::io::{self, PipeWriter, Write};
+use std::fs::File;
+use std::io::{self, PipeWriter};
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use parking_lot::Mutex;
 use rustix::process::Pid;
 
-/// It runs in the background of a shell that exits at once, so it is no child of the host.
+use super::is_orphaned;
+
+/// It runs in the background of a shell that exits at once, so it is no child of the host. The pipe
+/// comes as its input, and the list as its output.
 const SCRIPT: &str = r#"# toolbox-native watchdog
 trap '' HUP INT TERM
-exec 3<&0
-while read -r change group; do
-  case $change in
-    +) groups="$groups $group " ;;
-    -) groups="${groups% $group *}${groups#* $group }" ;;
-  esac
-done <&3 && for group in $groups; do
+exec 3<&0 4>&1 >/dev/null
+read -r _ <&3 || { read -r groups <&4 && for group in $groups; do
   kill -s KILL -- "-$group"
   for process in /proc/[0-9]*; do
     read -r stat < "$process/stat" && set -- ${stat##*) } && [ "$4" = "$group" ] &&
       kill -s KILL "${process#/proc/}"
   done
-done &
+done; } &
 "#;
 
-static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { pipe: None, groups: Vec::new() });
+static WATCHDOG: Mutex<Watchdog> = Mutex::new(Watchdog { shell: None, groups: Vec::new() });
 
 struct Watchdog {
-    pipe: Option<PipeWriter>,
+    shell: Option<Shell>,
     groups: Vec<Pid>,
 }
 
-/// Starts it ahead of a command, so that the command is not unwatched meanwhile.
+struct Shell {
+    lifeline: PipeWriter,
+    list: File,
+}
+
+/// Starts it ahead of a command, so that the command is not unwatched meanwhile, and again if
+/// someone has killed it. An image without a shell has none, and can still run programs.
 pub fn ensure() {
-    WATCHDOG.lock().ensure();
+    let mut watchdog = WATCHDOG.lock();
+    if watchdog.shell.as_ref().is_none_or(|shell| is_orphaned(&shell.lifeline)) {
+        watchdog.shell = Shell::start().ok();
+        watchdog.write_list();
+    }
 }
 
 pub fn watch(group: Pid) {
     let mut watchdog = WATCHDOG.lock();
     watchdog.groups.push(group);
-    watchdog.tell('+', group);
-    watchdog.ensure();
+    watchdog.write_list();
 }
 
 pub fn forget(group: Pid) {
     let mut watchdog = WATCHDOG.lock();
     watchdog.groups.retain(|other| *other != group);
-    watchdog.tell('-', group);
+    watchdog.write_list();
 }
 
 impl Watchdog {
-    /// An image without a shell has no watchdog, and can still run programs.
-    fn ensure(&mut self) {
-        if self.pipe.is_none() {
-            self.pipe = start().ok();
-            self.groups.clone().into_iter().for_each(|group| self.tell('+', group));
-        }
-    }
-
-    /// Lets go of a watchdog that someone has killed, so that the next command starts another.
-    fn tell(&mut self, change: char, group: Pid) {
-        let line = format!("{change} {}\n", group.as_raw_nonzero());
-        self.pipe.take_if(|pipe| pipe.write_all(line.as_bytes()).is_err());
+    /// Only the first line counts, so what is left of a longer list does no harm.
+    fn write_list(&self) {
+        let Some(shell) = &self.shell else { return };
+        let numbers: Vec<_> =
+            self.groups.iter().map(|group| group.as_raw_nonzero().to_string()).collect();
+        let _ = shell.list.write_all_at(format!("{}\n", numbers.join(" ")).as_bytes(), 0);
     }
 }
 
-fn start() -> io::Result<PipeWriter> {
-    let (reader, writer) = io::pipe()?;
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", SCRIPT]).env_clear().current_dir("/").process_group(0);
-    shell.stdin(reader).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
-    Ok(writer)
+impl Shell {
+    fn start() -> io::Result<Self> {
+        // In memory where that can be had, as a container may have no writable folder.
+        #[cfg(target_os = "linux")]
+        let list = File::from(rustix::fs::memfd_create("groups", rustix::fs::MemfdFlags::CLOEXEC)?);
+        #[cfg(not(target_os = "linux"))]
+        let list = tempfile::tempfile()?;
+        let (reader, lifeline) = io::pipe()?;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", SCRIPT]).env_clear().current_dir("/").process_group(0);
+        shell.stdin(reader).stdout(list.try_clone()?).stderr(Stdio::null()).status()?;
+        Ok(Self { lifeline, list })
+    }
 }

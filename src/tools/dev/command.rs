@@ -116,10 +116,9 @@ impl Tool for RunCommand {
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
         let started = Instant::now();
         let call = call.within(input.timeout_ms.map_or(Duration::MAX, Duration::from_millis));
-        let shell = self.shell.clone();
         let joins_streams = ["2>&1", "|&"].iter().any(|sign| input.command.contains(sign));
         let Outcome { exit, stdout, stderr, sandboxed, .. } =
-            self.runner.run(&call, None, move |root, env| plan(input, &shell, root, env)).await?;
+            self.runner.run(&call, None, |root, env| plan(input, &self.shell, root, env)).await?;
 
         // Each stream has a right to half of the budget, and gets what the other does not need.
         let limit = call.budget().left();

@@ -10,7 +10,6 @@ use futures_util::TryStreamExt;
 
 use crate::process::output::EscapeFilter;
 use crate::tool::Budget;
-use crate::tool::budget::text_size;
 
 /// Carriage returns take room that the result gets back.
 const SLACK_BYTES: usize = 64 << 10;
@@ -42,14 +41,12 @@ pub async fn read(
 }
 
 /// Whole lines, unless the last one alone is over the budget.
-fn last_lines(text: &str, budget: Budget) -> &str {
-    let fitting = |parts: &mut dyn Iterator<Item = &str>| {
-        let mut budget = budget;
-        parts.take_while(|part| budget.spend(text_size(part))).map(str::len).sum()
-    };
-    let length = match fitting(&mut text.split_inclusive('\n').rev()) {
-        0 => fitting(&mut text.split_inclusive(|_| true).rev()),
-        length => length,
-    };
-    &text[text.len() - length..]
+fn last_lines(text: &str, mut budget: Budget) -> &str {
+    let end = budget.take_end(text);
+    let dropped = &text[..text.len() - end.len()];
+    let starts_a_line = dropped.is_empty() || dropped.ends_with('\n');
+    match end.split_once('\n') {
+        Some((_, lines)) if !starts_a_line && !lines.is_empty() => lines,
+        _ => end,
+    }
 }

@@ -82,7 +82,7 @@ fn delete(root: &Root, place: &Place, recursive: bool, call: &Call) -> io::Resul
         let message = format!("{} is not empty. Set recursive to delete all in it.", place.shown);
         return Err(Code::NotEmpty.error(message).into());
     }
-    // All or nothing: look at everything before removing anything.
+    // A refusal must leave the folder whole, so look at everything before removing anything.
     descend(&folder, &place.real, MAX_DEPTH, call, &|_, _, real, is_dir| {
         if !root.protects(real, is_dir) {
             return Ok(());
@@ -97,6 +97,10 @@ fn delete(root: &Root, place: &Place, recursive: bool, call: &Call) -> io::Resul
     descend(&folder, &place.real, MAX_DEPTH, call, &|folder, name, _, is_dir| match is_dir {
         true => folder.remove_dir(name),
         false => folder.remove_file_or_symlink(name),
+    })
+    .map_err(|error| {
+        let error = place.failed(error);
+        error.code.error(format!("{error} A part of {} may have been deleted.", place.shown))
     })?;
     // Windows will not remove a folder that is open.
     drop(folder);

@@ -4,6 +4,7 @@ use std::io;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::tool::{Call, Code, Effect, Execution, NextCursor, Result, Tool};
 use crate::workspace::walk::{Batch, Entry, Pace, Quota, Selection, Walk};
@@ -38,7 +39,9 @@ pub struct Input {
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     /// Sorted by path.
-    files: Vec<FileEntry>,
+    // As JSON already, which the walk's threads make in parallel.
+    #[schemars(with = "Vec<FileEntry>")]
+    files: Vec<Box<RawValue>>,
     /// Whether there are more entries.
     truncated: bool,
     /// The input fields that list the rest.
@@ -49,7 +52,7 @@ pub struct Output {
     note: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FileEntry {
     /// The last part of `path`.
@@ -93,10 +96,12 @@ impl Tool for ListFiles {
         let page =
             Walk::new(&root, &selection)?.gather(Quota::new(input.limit, call), call, || {
                 |entry, batch: &mut Batch<_>, _: &Pace| {
-                    describe(&root, entry).map(|file| batch.push(file))
+                    batch.push(to_raw_value(&describe(&root, entry)?)?);
+                    Ok(())
                 }
             })?;
-        let next = page.following.map(|file| NextCursor::at(&file.path));
+        let following = page.following.and_then(|json| serde_json::from_str(json.get()).ok());
+        let next = following.map(|file: FileEntry| NextCursor::at(&file.path));
         Ok(Output { files: page.items, truncated: next.is_some(), next, note: page.note })
     }
 }

@@ -89,11 +89,9 @@ impl From<Sent> for LinearIssue {
 impl LinearIssue {
     /// Shortens the description until the issue fits, and tells whether it had to.
     pub fn shorten(&mut self, budget: Budget) -> bool {
-        let Some(mut description) = self.description.take() else { return false };
-        let whole = description.len();
+        let Some(description) = self.description.take() else { return false };
         let mut room = Budget::new(budget.left().saturating_sub(item_size(self)));
-        description.truncate(room.take_text(&description).len());
-        self.description.insert(description).len() < whole
+        room.truncate(self.description.insert(description))
     }
 }
 

@@ -68,13 +68,9 @@ pub struct WeatherDay {
 
 impl Report {
     pub fn within(mut self, mut budget: Budget) -> Self {
-        let mut is_cut = false;
-        for text in [&mut self.location, &mut self.condition] {
-            let kept = budget.take_text(text).len();
-            is_cut |= kept < text.len();
-            text.truncate(kept);
-        }
-        is_cut |= budget.retain(&mut self.forecast);
+        let is_cut = budget.truncate(&mut self.location)
+            | budget.truncate(&mut self.condition)
+            | budget.retain(&mut self.forecast);
         Self { truncated: is_cut.then_some(true), ..self }
     }
 }

@@ -165,7 +165,11 @@ impl<'a> AdapterWalk<'a> {
                 self.stats.insert(place.shown.clone(), Some(stat));
             }
             let inside = format!("{}/", place.shown);
-            if depth < self.max_depth && (*inside >= *self.from || self.from.starts_with(&inside)) {
+            let is_ahead = *inside >= *self.from || self.from.starts_with(&inside);
+            let below_base = place.shown.get(self.base_len..).unwrap_or(&name);
+            let is_excluded =
+                self.pattern.as_ref().is_some_and(|it| it.excludes_folder(below_base));
+            if depth < self.max_depth && is_ahead && !is_excluded {
                 steps.push((inside, Step { place: place.clone(), depth, inside: Some(below) }));
             }
             if self.wants(&place.shown, &name) && *place.shown >= *self.from {

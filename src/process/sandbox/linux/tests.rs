@@ -79,7 +79,10 @@ async fn everything_works_unconfined() {
 
 #[tokio::test]
 async fn each_version_enforces_what_the_docs_say() {
-    let Ok(Enforcer(newest)) = Enforcer::detect() else { return println!("needs Landlock") };
+    let Ok(Enforcer(newest)) = Enforcer::detect() else {
+        // Past the harness, which hides what `println!` says. CI fails on this notice.
+        return std::io::Write::write_all(&mut std::io::stdout(), b"# needs Landlock\n").unwrap();
+    };
     for abi in (1..=newest as i32).map(ABI::from) {
         for (network, unix_sockets) in [(true, false), (false, true)] {
             let expected = [

@@ -152,14 +152,8 @@ fn find_vitest(root: &Path) -> Result<PathBuf> {
 /// Some versions of vitest match against names joined by a space, and others by ` > `.
 fn name_filter(name: &str) -> OsString {
     let name = name.replace(" > ", " ");
-    let words: Vec<_> =
-        name.split(' ').map(|word| word.chars().map(escaped).collect::<String>()).collect();
+    let words: Vec<_> = name.split(' ').map(regex::escape).collect();
     format!("--testNamePattern=(?:{})", words.join(" (?:> )?")).into()
-}
-
-fn escaped(character: char) -> String {
-    let is_special = r"\^$.|?*+()[]{}".contains(character);
-    format!("{}{character}", if is_special { "\\" } else { "" })
 }
 
 /// The tests could write there, so it may be anything.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::tool::{Code, Result};
+use crate::tool::{Code, Result, ToolError};
 use crate::workspace::text::Charset;
 
 /// A stray byte in UTF-8 text goes through the edit as this private-use character plus its value.
@@ -42,17 +42,38 @@ impl Codec {
         )))
     }
 
+    /// Text for the model, with each stray byte as a read shows it.
+    pub fn shown<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let is_stand_in = |character| stray_byte(character).is_some();
+        if self.has_strays { text.replace(is_stand_in, "\u{fffd}").into() } else { text.into() }
+    }
+
+    /// A failed edit's error, with the reason why text copied from a read may not match.
+    pub fn explain(&self, error: ToolError) -> ToolError {
+        let hint = match self.has_strays && error.code == Code::NoMatch {
+            true => {
+                "\nIn this file, \u{fffd} stands for a byte that is not text. Keep it out of oldText."
+            }
+            false => "",
+        };
+        error.code.error(format!("{}{hint}", self.shown(&error.message)))
+    }
+
     pub fn encode(&self, text: &str) -> Result<Vec<u8>> {
         if !self.has_strays {
             return self.charset.encode(text);
         }
         let mut bytes = self.charset.encode("")?;
         for character in text.chars() {
-            match u8::try_from(u32::from(character).wrapping_sub(STAND_IN_BASE)) {
-                Ok(stray) => bytes.push(stray),
-                Err(_) => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            match stray_byte(character) {
+                Some(stray) => bytes.push(stray),
+                None => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
             }
         }
         Ok(bytes)
     }
+}
+
+fn stray_byte(stand_in: char) -> Option<u8> {
+    u8::try_from(u32::from(stand_in).wrapping_sub(STAND_IN_BASE)).ok()
 }

@@ -115,7 +115,8 @@ impl Tool for EditFile {
         let old_bytes = opened.read_up_to(u64::MAX).map_err(|error| place.failed(error))?;
         let charset = Charset::choose(&old_bytes, given).ok_or_else(|| not_text(&place.shown))?;
         let (old_text, codec) = Codec::decode(&old_bytes, charset, &place.shown)?;
-        let (new_text, replacements) = apply_all(&old_text, &input.edits, &place.shown, call)?;
+        let (new_text, replacements) = apply_all(&old_text, &input.edits, &place.shown, call)
+            .map_err(|error| codec.explain(error))?;
         if new_text != old_text {
             let new_bytes = codec.encode(&new_text)?;
             let metadata = place.replace(&new_bytes, Some(&opened.metadata), call)?;
@@ -123,6 +124,7 @@ impl Tool for EditFile {
             Seen::of(&place.real, call).edited(before, Version::of(&metadata, &new_bytes));
         }
         let (diff, truncated) = diff::unified(&old_text, &new_text, &place.shown, call.budget());
+        let diff = codec.shown(&diff).into_owned();
         Ok(Output { path: place.shown.clone(), replacements, diff, truncated })
     }
 }

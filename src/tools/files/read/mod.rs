@@ -165,8 +165,7 @@ impl<'a> Source<'a> {
         let declared = Charset::declared(&self.head, given);
         let cut = |text: &mut dyn BufRead| Page::cut(text, from, limit, self.call.budget());
         let (charset, page, is_garbled) = if let Some(file) = self.large {
-            let (charset, page) = self.stream(file, declared, cut, shown)?;
-            (charset, page, false)
+            self.stream(file, declared, cut, shown)?
         } else {
             let charset = Charset::choose(&self.head, given).ok_or_else(|| not_text(shown))?;
             let (text, is_garbled) = charset.decode(&self.head);
@@ -186,26 +185,29 @@ impl<'a> Source<'a> {
     }
 
     /// A large file counts as UTF-8 until a page shows otherwise, so its start comes at once.
+    /// Also tells whether the page is garbled.
     fn stream(
         &self,
         file: &File,
         declared: Option<Charset>,
         cut: impl Fn(&mut dyn BufRead) -> io::Result<Option<Page>>,
         shown: &str,
-    ) -> io::Result<(Charset, Option<Page>)> {
+    ) -> io::Result<(Charset, Option<Page>, bool)> {
         let charset = match declared {
             Some(charset) => charset,
             None => {
                 Charset::of_head(&self.head).ok_or_else(|| not_text(shown))?;
                 let mut raw = BufReader::with_capacity(STREAM_BUFFER_BYTES, self.reader_at(0)?);
                 if let Some(page) = cut(&mut raw)? {
-                    return Ok((Charset::UTF_8, Some(page)));
+                    return Ok((Charset::UTF_8, Some(page), false));
                 }
                 Charset::of_file(file, self.call)?.ok_or_else(|| not_text(shown))?
             }
         };
         let decoded = charset.decoder(self.reader_at(0)?);
-        Ok((charset, cut(&mut BufReader::with_capacity(STREAM_BUFFER_BYTES, decoded))?))
+        let page = cut(&mut BufReader::with_capacity(STREAM_BUFFER_BYTES, decoded))?;
+        let is_garbled = page.as_ref().is_some_and(|page| page.text.contains('\u{fffd}'));
+        Ok((charset, page, is_garbled))
     }
 
     fn bytes(
