@@ -17,7 +17,7 @@ import {
   TOOL_NAME,
 } from './options.js';
 import { hostSchema } from './schema.js';
-import { awaitTurn } from './turns.js';
+import { inTurn } from './turns.js';
 import type { CallOptions, ReadyTool, Scope, Tool, ToolFactory, ToolOptions } from './types.js';
 
 /** The key of a built-in tool's `NativeFacts`. Enumerable, so that a spread keeps it. */
@@ -145,7 +145,7 @@ async function execute(
   const host = callbacks && new Host(callbacks, options);
   try {
     // Awaited even after an abort, so that no write or command goes on once the caller hears.
-    const result = await tool.call(json, env, conversation, handle, host?.line).finally(awaitTurn);
+    const result = await inTurn(tool.call(json, env, conversation, handle, host?.line));
     signal?.throwIfAborted();
     return parseResult(result);
   } catch (thrown) {
@@ -158,9 +158,15 @@ async function execute(
   }
 }
 
-/** Given the names, `stringify` skips asking of each variable whether it is enumerable. */
+/** Names and values by turns, each ended by a NUL. `JSON.stringify` would take half as long again. */
 function environment(): string {
-  return JSON.stringify(process.env, Object.getOwnPropertyNames(process.env));
+  const { env } = process;
+  let text = '';
+  for (const name of Object.getOwnPropertyNames(env)) {
+    const value = env[name];
+    if (value !== undefined && !`${value}`.includes('\0')) text += `${name}\0${value}\0`;
+  }
+  return text;
 }
 
 /** One line of JSON. A long `content` may follow it as plain text. */

@@ -7,9 +7,21 @@ const RESULTS_PER_TURN = 6;
 
 const waiting: (() => void)[] = [];
 let delivered = 0;
+let running = 0;
 
-/** Gives a promise only when this turn of the event loop has had its share of results. */
-export function awaitTurn(): Promise<void> | undefined {
+/** Settles as `call` does, in a turn of the event loop that has room for it. */
+export async function inTurn<T>(call: Promise<T>): Promise<T> {
+  running++;
+  try {
+    return await call;
+  } finally {
+    // A lone call is no burst, and is spared the cost of counting turns.
+    if (--running > 0 || delivered > 0) await awaitTurn();
+  }
+}
+
+/** Gives a promise only when this turn has had its share of results. */
+function awaitTurn(): Promise<void> | undefined {
   if (delivered >= RESULTS_PER_TURN) return new Promise((resume) => waiting.push(resume));
   if (delivered++ === 0) setImmediate(nextTurn);
   return undefined;

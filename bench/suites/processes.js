@@ -12,11 +12,11 @@ const MAX_GROWTH_MB = 32;
 
 /** @param {string} cwd @returns {Promise<Row[]>} */
 export default async function processes(cwd) {
-  const small = await starting(cwd, 'Run `true`', { open: [2.5, 5], confined: [1, 2.5] }, 40);
+  const small = await starting(cwd, 'Run `true`', { open: [2.5, 5], confined: [1, 2.5] }, 20);
   const flood = await capturing(cwd);
   const ballast = Buffer.alloc(GB, 1);
   const work = 'Run `true` in a host that holds 1 GB';
-  const large = await starting(cwd, work, { open: [10, 40], confined: [10, 40] }, 10);
+  const large = await starting(cwd, work, { open: [10, 40], confined: [10, 40] }, 5);
   assert.equal(ballast.at(-1), 1);
   return [...small, ...large, flood];
 }
@@ -42,7 +42,8 @@ async function starting(cwd, work, targets, rounds) {
     confined: ours('auto'),
     peer: () => spawn('true', { cwd }),
   };
-  const times = await race(contenders, { rounds, calls: 10 });
+  // Long turns, because the peer's fork slows the next ten calls of whoever comes after it.
+  const times = await race(contenders, { rounds, calls: 50 });
   const row = (/** @type {'open' | 'confined'} */ kind, /** @type {string} */ label) => {
     const [floor, goal] = targets[kind];
     const timing = { ours: times[kind], theirs: times.peer };

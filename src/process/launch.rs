@@ -65,7 +65,7 @@ impl Launch {
         self.program.is_file()
     }
 
-    /// Starts the program. Blocks until it has been loaded.
+    /// Starts the program. Blocks until it has been loaded, and a moment more.
     pub fn start(self) -> Result<Running> {
         let (group, pipes) = system::spawn(&self).map_err(|error| self.failed(error))?;
         Ok(Running::new(group, pipes, self.stdin))

@@ -64,6 +64,7 @@ impl Running {
             stop
         };
         let stop = tokio::select! {
+            biased;
             stop = supervise => stop,
             never = transfer => never,
         };

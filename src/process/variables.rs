@@ -2,47 +2,67 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::secrets::is_secret;
 use crate::tool::Environment;
 
+type Inherited = Arc<BTreeMap<String, OsString>>;
+
+/// The host's last snapshot, with what is inherited of it. Sifting it anew for each command would
+/// be a good part of a short one's time.
+static LAST: Mutex<Option<(Arc<Environment>, Inherited)>> = Mutex::new(None);
+
 #[derive(Clone, Default)]
-pub struct Variables(BTreeMap<String, OsString>);
+pub struct Variables {
+    inherited: Inherited,
+    /// `None` takes an inherited variable away.
+    changes: BTreeMap<String, Option<OsString>>,
+}
 
 impl Variables {
     /// The host's variables, except for those that look secret.
-    pub fn inherited(host: &Environment) -> Self {
-        let mut variables = Self::default();
-        let mut has_gap = false;
-        for (name, value) in &host.0 {
-            if is_secret(name, value) {
-                has_gap |= name.starts_with("GIT_CONFIG_");
-            } else {
-                variables.set(name, value);
-            }
-        }
-        if has_gap {
-            // Git refuses to start when one of the settings that this counts is missing.
-            variables.0.remove("GIT_CONFIG_COUNT");
-        }
-        variables
+    pub fn inherited(host: &Arc<Environment>) -> Self {
+        let mut last = LAST.lock();
+        last.take_if(|(known, _)| !Arc::ptr_eq(known, host));
+        let (_, inherited) = last.get_or_insert_with(|| (Arc::clone(host), without_secrets(host)));
+        Self { inherited: Arc::clone(inherited), changes: BTreeMap::new() }
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(&key(name)).map(OsString::as_os_str)
+        let name = key(name);
+        let changed = self.changes.get(&name).map(Option::as_ref);
+        changed.unwrap_or_else(|| self.inherited.get(&name)).map(OsString::as_os_str)
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.0.insert(key(name), value.into());
+        self.changes.insert(key(name), Some(value.into()));
     }
 
     pub fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {
-        self.0.retain(|name, _| !is_unwanted(name));
+        let names = self.inherited.keys().chain(self.changes.keys());
+        let unwanted: Vec<_> = names.filter(|name| is_unwanted(name)).cloned().collect();
+        self.changes.extend(unwanted.into_iter().map(|name| (name, None)));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&String, &OsString)> {
-        self.0.iter()
+        let kept = self.inherited.iter().filter(|(name, _)| !self.changes.contains_key(*name));
+        kept.chain(self.changes.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))))
     }
+}
+
+fn without_secrets(host: &Environment) -> Inherited {
+    let (secret, plain): (Vec<_>, Vec<_>) =
+        host.0.iter().partition(|(name, value)| is_secret(name, value));
+    let mut variables: BTreeMap<_, _> =
+        plain.into_iter().map(|(name, value)| (key(name), value.into())).collect();
+    if secret.iter().any(|(name, _)| name.starts_with("GIT_CONFIG_")) {
+        // Git refuses to start when one of the settings that this counts is missing.
+        variables.remove("GIT_CONFIG_COUNT");
+    }
+    Arc::new(variables)
 }
 
 /// On Windows, `Path` and `PATH` are one variable.

@@ -1,31 +1,29 @@
 //! The host's variables.
 
 use std::collections::BTreeMap;
+use std::iter;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde::Deserialize;
 
-use super::{Code, Result};
-
-/// The last snapshot with its JSON. The next is nearly always the same.
+/// The last snapshot with its text. The next is nearly always the same.
 static LAST: Mutex<Option<(String, Arc<Environment>)>> = Mutex::new(None);
 
 /// `process.env` at the moment of the call. Rust's own `getenv` misses changes made on Bun and in
 /// workers.
-#[derive(Default, Deserialize)]
+#[derive(Default)]
 pub struct Environment(pub BTreeMap<String, String>);
 
 impl Environment {
-    pub(super) fn parse(json: String) -> Result<Arc<Self>> {
+    /// `text` has names and values by turns, each ended by a NUL.
+    pub(super) fn parse(text: String) -> Arc<Self> {
         let mut last = LAST.lock();
-        if let Some((_, known)) = last.as_ref().filter(|(text, _)| *text == json) {
-            return Ok(Arc::clone(known));
+        if let Some((_, known)) = last.as_ref().filter(|(earlier, _)| *earlier == text) {
+            return Arc::clone(known);
         }
-        let parsed = serde_json::from_str(&json).map_err(|_| {
-            Code::InvalidConfig.error("`process.env` holds a value that is not text.")
-        })?;
-        Ok(Arc::clone(&last.insert((json, Arc::new(parsed))).1))
+        let mut parts = text.split('\0').map(str::to_owned);
+        let variables = iter::from_fn(|| parts.next().zip(parts.next())).collect();
+        Arc::clone(&last.insert((text, Arc::new(Self(variables)))).1)
     }
 
     /// The variable's value, unless it is unset or empty.

@@ -45,7 +45,7 @@ pub struct Instance {
 pub struct Request {
     /// The model's input, as JSON.
     pub input: String,
-    /// `process.env` as JSON, for a tool that reads it.
+    /// A snapshot of `process.env`, for a tool that reads it.
     pub env: Option<String>,
     pub conversation: Arc<Conversation>,
     pub abort: CancellationToken,
@@ -92,7 +92,7 @@ impl Instance {
         let Request { input, env, conversation, abort, host } = request;
         let call = Call {
             conversation,
-            env: env.map(Environment::parse).transpose()?.unwrap_or_default(),
+            env: env.map(Environment::parse).unwrap_or_default(),
             host,
             abort,
             started,

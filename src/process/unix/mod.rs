@@ -29,6 +29,8 @@ pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 const GRACE: Duration = Duration::from_millis(500);
 /// How long killed programs get to vanish.
 const SETTLE: Duration = Duration::from_millis(500);
+/// Enough for `ls` or `cat`.
+const SHORT_RUN_MS: libc::c_int = 2;
 /// Beside a run of this length, a search of all processes costs next to nothing.
 const LONG_RUN: Duration = Duration::from_millis(50);
 /// The most that a pipe can be made to hold, by default.
@@ -42,6 +44,8 @@ pub struct Pipes {
 
 pub struct Group {
     leader: Pid,
+    /// Whether the leader was seen to exit while it was being started.
+    has_exited: bool,
     status: Option<ExitStatus>,
     /// From then on its number may be another group's, so it is never signalled again.
     is_gone: bool,
@@ -58,14 +62,33 @@ pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     let leader = start(launch, [stdin.0.into(), stdout.1.into(), stderr.1.into()])?;
     watchdog::watch(leader);
     let may_have_strays = launch.args.first().is_some_and(|flag| flag == "-c" || flag == "-lc");
-    let group =
-        Group { leader, status: None, is_gone: false, started: Instant::now(), may_have_strays };
+    let started = Instant::now();
+    let mut group =
+        Group { leader, has_exited: false, status: None, is_gone: false, started, may_have_strays };
     let pipes = Pipes {
         stdin: feed.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
         stdout: Receiver::from_owned_fd(stdout.0.into())?,
         stderr: Receiver::from_owned_fd(stderr.0.into())?,
     };
+    group.has_exited = pipes.stdin.is_none() && exits_at_once(leader);
     Ok((group, pipes))
+}
+
+/// Waits a moment on this thread. A short program is then over before the runtime is involved,
+/// whose hand-overs between threads would be much of its time.
+fn exits_at_once(leader: Pid) -> bool {
+    exit_handle(leader).is_some_and(|handle| poll(&handle, libc::POLLIN, SHORT_RUN_MS) != 0)
+}
+
+/// A descriptor that becomes readable when the process exits.
+#[cfg(target_os = "linux")]
+fn exit_handle(pid: Pid) -> Option<OwnedFd> {
+    process::pidfd_open(pid, process::PidfdFlags::empty()).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exit_handle(_: Pid) -> Option<OwnedFd> {
+    None
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -84,8 +107,10 @@ impl Group {
     /// Leaves the leader unreaped, which keeps the group's number from being reused.
     pub async fn leader_exited(&mut self) {
         let leader = self.leader;
-        #[cfg(target_os = "linux")]
-        if let Ok(handle) = process::pidfd_open(leader, process::PidfdFlags::empty())
+        if self.has_exited {
+            return;
+        }
+        if let Some(handle) = exit_handle(leader)
             // SAFETY: an owned descriptor stays open, and the same, for as long as it is held.
             && let Ok(handle) = unsafe { tokio::io::unix::AsyncFd::register(handle) }
             && handle.readable().await.is_ok()
@@ -169,10 +194,14 @@ impl Pipes {
 
 /// Whether the other end of a pipe is closed.
 fn is_orphaned(pipe: &impl AsRawFd) -> bool {
-    let mut end = libc::pollfd { fd: pipe.as_raw_fd(), events: 0, revents: 0 };
+    poll(pipe, 0, 0) & (libc::POLLHUP | libc::POLLERR) != 0
+}
+
+fn poll(file: &impl AsRawFd, events: libc::c_short, milliseconds: libc::c_int) -> libc::c_short {
+    let mut entry = libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 };
     // SAFETY: one entry is given, as the count says.
-    unsafe { libc::poll(&mut end, 1, 0) };
-    end.revents & (libc::POLLHUP | libc::POLLERR) != 0
+    unsafe { libc::poll(&mut entry, 1, milliseconds) };
+    entry.revents
 }
 
 impl Drop for Group {

@@ -5,11 +5,11 @@
 //! calling thread sleeps, until it has executed its program. No thread of the host is ever confined.
 
 use std::convert::Infallible;
-use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::{io, iter, ptr};
+use std::{io, ptr};
 
 use rustix::io::retry_on_intr;
 use rustix::process::{self, Pid, WaitOptions};
@@ -37,19 +37,18 @@ enum Failure {
 }
 
 pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
-    let args =
-        iter::once(launch.name.as_bytes()).chain(launch.args.iter().map(|arg| arg.as_bytes()));
-    let args = args.map(CString::new).collect::<Result<Vec<_>, _>>()?;
-    // With room for the NUL, which `CString` would otherwise grow each of them for.
-    let assignment = |(name, value): (&String, &OsString)| {
-        CString::from_vec_with_nul([name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat())
-    };
-    let env = launch.env.iter().map(assignment).collect::<Result<Vec<_>, _>>();
-    let env = env.map_err(|_| io::ErrorKind::InvalidInput)?;
+    let (mut args, mut env) = (Strings::default(), Strings::default());
+    args.push(&[launch.name.as_bytes()])?;
+    for arg in &launch.args {
+        args.push(&[arg.as_bytes()])?;
+    }
+    for (name, value) in launch.env.iter() {
+        env.push(&[name.as_bytes(), b"=", value.as_bytes()])?;
+    }
     let mut plan = Plan {
         program: &CString::new(launch.program.as_os_str().as_bytes())?,
-        args: &pointers(&args),
-        env: &pointers(&env),
+        args: &args.pointers(),
+        env: &env.pointers(),
         cwd: &CString::new(launch.cwd.as_os_str().as_bytes())?,
         stdio: &stdio,
         jail: launch.jail.as_ref(),
@@ -64,8 +63,28 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
     })
 }
 
-fn pointers(strings: &[CString]) -> Vec<*const c_char> {
-    strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect()
+/// C strings, end to end in one buffer.
+#[derive(Default)]
+struct Strings {
+    bytes: Vec<u8>,
+    starts: Vec<usize>,
+}
+
+impl Strings {
+    fn push(&mut self, parts: &[&[u8]]) -> io::Result<()> {
+        if parts.iter().any(|part| part.contains(&0)) {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        self.starts.push(self.bytes.len());
+        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
+        self.bytes.push(0);
+        Ok(())
+    }
+
+    fn pointers(&self) -> Vec<*const c_char> {
+        let strings = self.starts.iter().map(|&start| self.bytes[start..].as_ptr().cast());
+        strings.chain([ptr::null()]).collect()
+    }
 }
 
 fn clone(plan: &mut Plan) -> io::Result<Pid> {
