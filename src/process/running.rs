@@ -2,10 +2,10 @@
 
 use std::process::ExitStatus;
 
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 
 use super::output::Sink;
-use super::system::{self, Group, Pipes};
+use super::system::{self, Group, Pipes, pump};
 use crate::tool::{Call, Code, Result, ToolError};
 
 /// What a pipe holds on Linux.
@@ -79,13 +79,5 @@ impl Running {
                 timeout,
             }),
         }
-    }
-}
-
-pub(super) async fn pump(pipe: &mut (impl AsyncRead + Unpin), sink: &mut impl Sink) {
-    let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-    while pipe.read_buf(&mut chunk).await.is_ok_and(|count| count > 0) {
-        sink.push(&chunk);
-        chunk.clear();
     }
 }

@@ -5,7 +5,7 @@ use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 use std::{io, ptr};
 
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
@@ -22,7 +22,7 @@ use windows_sys::Win32::System::Threading::{
 
 use super::Launch;
 use super::output::Sink;
-use super::running::pump;
+use super::running::CHUNK_BYTES;
 
 pub const DEFAULT_PATH: &str = r"C:\Windows\System32;C:\Windows";
 
@@ -84,6 +84,14 @@ impl Group {
 /// No process can leave the job, so the pipe closes as soon as they have all died.
 pub async fn drain(mut pipe: impl AsyncRead + Unpin, sink: &mut impl Sink) {
     let _ = tokio::time::timeout(SETTLE, pump(&mut pipe, sink)).await;
+}
+
+pub async fn pump(pipe: &mut (impl AsyncRead + Unpin), sink: &mut impl Sink) {
+    let mut chunk = Vec::with_capacity(CHUNK_BYTES);
+    while pipe.read_buf(&mut chunk).await.is_ok_and(|count| count > 0) {
+        sink.push(&chunk);
+        chunk.clear();
+    }
 }
 
 pub fn signal_name(_: ExitStatus) -> Option<String> {

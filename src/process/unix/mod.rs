@@ -2,26 +2,26 @@
 //!
 //! Children are awaited without `SIGCHLD`, whose handler belongs to the host.
 
+mod pipes;
 mod session;
 #[cfg(target_os = "linux")]
 mod vfork;
 mod watchdog;
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use pipes::poll;
+pub use pipes::{Pipes, drain, pump};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
-use tokio::net::unix::pipe::{Receiver, Sender};
 #[cfg(target_os = "linux")]
 use vfork::start;
 
 use super::Launch;
-use super::output::Sink;
 
 pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -33,14 +33,6 @@ const SETTLE: Duration = Duration::from_millis(500);
 const SHORT_RUN_MS: libc::c_int = 2;
 /// Beside a run of this length, a search of all processes costs next to nothing.
 const LONG_RUN: Duration = Duration::from_millis(50);
-/// The most that a pipe can be made to hold, by default.
-const MAX_PIPE_BYTES: u64 = 1 << 20;
-
-pub struct Pipes {
-    pub stdin: Option<Sender>,
-    pub stdout: Receiver,
-    pub stderr: Receiver,
-}
 
 pub struct Group {
     leader: Pid,
@@ -65,11 +57,7 @@ pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     let started = Instant::now();
     let mut group =
         Group { leader, has_exited: false, status: None, is_gone: false, started, may_have_strays };
-    let pipes = Pipes {
-        stdin: feed.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?,
-        stdout: Receiver::from_owned_fd(stdout.0.into())?,
-        stderr: Receiver::from_owned_fd(stderr.0.into())?,
-    };
+    let pipes = Pipes::new(feed, stdout.0, stderr.0)?;
     group.has_exited = pipes.stdin.is_none() && exits_at_once(leader);
     Ok((group, pipes))
 }
@@ -185,25 +173,6 @@ impl Group {
     }
 }
 
-impl Pipes {
-    /// Whether some process can still write to the output.
-    fn are_held(&self) -> bool {
-        !(is_orphaned(&self.stdout) && is_orphaned(&self.stderr))
-    }
-}
-
-/// Whether the other end of a pipe is closed.
-fn is_orphaned(pipe: &impl AsRawFd) -> bool {
-    poll(pipe, 0, 0) & (libc::POLLHUP | libc::POLLERR) != 0
-}
-
-fn poll(file: &impl AsRawFd, events: libc::c_short, milliseconds: libc::c_int) -> libc::c_short {
-    let mut entry = libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 };
-    // SAFETY: one entry is given, as the count says.
-    unsafe { libc::poll(&mut entry, 1, milliseconds) };
-    entry.revents
-}
-
 impl Drop for Group {
     fn drop(&mut self) {
         self.may_have_strays = true;
@@ -219,15 +188,6 @@ impl Drop for Group {
             let _ = std::thread::Builder::new().spawn(reap);
         }
     }
-}
-
-/// Takes what the pipe holds now, without waiting for its other end to close.
-pub async fn drain(pipe: Receiver, sink: &mut impl Sink) {
-    // Past tokio, which may not have heard yet that there is something to read.
-    let Ok(pipe): io::Result<OwnedFd> = pipe.into_nonblocking_fd() else { return };
-    let mut rest = Vec::new();
-    let _ = File::from(pipe).take(MAX_PIPE_BYTES).read_to_end(&mut rest);
-    sink.push(&rest);
 }
 
 pub fn signal_name(status: ExitStatus) -> Option<String> {

@@ -13,7 +13,7 @@ use std::process::{Command, Stdio};
 use parking_lot::Mutex;
 use rustix::process::Pid;
 
-use super::is_orphaned;
+use super::pipes::is_orphaned;
 
 /// It runs in the background of a shell that exits at once, so it is no child of the host. The pipe
 /// comes as its input, and the list as its output.

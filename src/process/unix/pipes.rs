@@ -1,0 +1,75 @@
+//! The host's ends of a child's pipes. The runtime hears of an output only once it is pumped, which
+//! that of a short program never is.
+
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::os::fd::{AsFd, AsRawFd};
+
+use libc::{c_int, c_short};
+use rustix::io::ioctl_fionbio;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::net::unix::pipe::Sender;
+use tokio::task::coop::consume_budget;
+
+use crate::process::output::Sink;
+use crate::process::running::CHUNK_BYTES;
+
+/// The most that a pipe can be made to hold, by default.
+const MAX_PIPE_BYTES: u64 = 1 << 20;
+
+pub struct Pipes {
+    pub stdin: Option<Sender>,
+    pub stdout: PipeReader,
+    pub stderr: PipeReader,
+}
+
+impl Pipes {
+    pub(super) fn new(
+        stdin: Option<PipeWriter>,
+        stdout: PipeReader,
+        stderr: PipeReader,
+    ) -> io::Result<Self> {
+        ioctl_fionbio(&stdout, true)?;
+        ioctl_fionbio(&stderr, true)?;
+        let stdin = stdin.map(|pipe| Sender::from_owned_fd(pipe.into())).transpose()?;
+        Ok(Self { stdin, stdout, stderr })
+    }
+
+    /// Whether some process can still write to the output.
+    pub(super) fn are_held(&self) -> bool {
+        !(is_orphaned(&self.stdout) && is_orphaned(&self.stderr))
+    }
+}
+
+/// Feeds the sink until the other end closes.
+pub async fn pump(pipe: &mut PipeReader, sink: &mut impl Sink) {
+    // SAFETY: a borrowed descriptor stays open, and the same, for as long as it is held.
+    let Ok(watched) = (unsafe { AsyncFd::register(pipe.as_fd()) }) else { return };
+    let mut chunk = vec![0; CHUNK_BYTES];
+    while let Ok(count @ 1..) =
+        watched.async_io(Interest::READABLE, |_| (&*pipe).read(&mut chunk)).await
+    {
+        sink.push(&chunk[..count]);
+        // A flood must not keep the deadline from being seen.
+        consume_budget().await;
+    }
+}
+
+/// Takes what the pipe holds now, without waiting for its other end to close.
+pub async fn drain(pipe: PipeReader, sink: &mut impl Sink) {
+    let mut rest = Vec::new();
+    let _ = pipe.take(MAX_PIPE_BYTES).read_to_end(&mut rest);
+    sink.push(&rest);
+}
+
+/// Whether the other end of a pipe is closed.
+pub(super) fn is_orphaned(pipe: &impl AsRawFd) -> bool {
+    poll(pipe, 0, 0) & (libc::POLLHUP | libc::POLLERR) != 0
+}
+
+pub(super) fn poll(file: &impl AsRawFd, events: c_short, milliseconds: c_int) -> c_short {
+    let mut entry = libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 };
+    // SAFETY: one entry is given, as the count says.
+    unsafe { libc::poll(&mut entry, 1, milliseconds) };
+    entry.revents
+}
