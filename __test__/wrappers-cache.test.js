@@ -285,7 +285,7 @@ test('built-in tools share a store only with those of the same options and folde
 
 test('a store may answer a miss with null', async () => {
   const store = { get: () => null, set() {}, take() {} };
-  assert.equal(await cached(counter(), { store }).execute({ n: 1 }), 1);
+  assert.equal(await cached(counter(), { store, key: () => 'all' }).execute({ n: 1 }), 1);
 });
 
 test('unnamed tools in one store are told apart, or refused', async () => {

@@ -121,7 +121,7 @@ impl Fault {
         let (before, after) = query.split_at(query.floor_char_boundary(self.offset));
         let line = before.split('\n').count();
         let column = before.chars().rev().take_while(|&letter| letter != '\n').count() + 1;
-        let near = match after.lines().next().filter(|rest| !rest.is_empty()) {
+        let near = match after.lines().next().filter(|rest| !rest.trim().is_empty()) {
             Some(rest) => format!(", near `{}`", clip(rest, 40)),
             None => String::new(),
         };
