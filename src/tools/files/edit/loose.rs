@@ -144,7 +144,7 @@ impl<'a> LooseSearch<'a> {
         let old = &self.old[..parts.len()];
         let mut new: Vec<_> = lines::split(new_text).collect();
         if old.len() < self.old.len() && new.len() > 1 {
-            new.pop_if(|line| line.body.is_empty());
+            new.pop_if(|line| line.core().is_empty());
         }
         let indenter =
             (self.fold == Fold::Layout).then(|| Indenter::new(self.file, parts, old, &new));

@@ -122,6 +122,7 @@ mod tests {
     #[test]
     fn a_missing_final_newline_stays_missing() {
         check("a\nb", "b\n", "c\n", "a\nc");
+        check("a\nb", "b\n  ", "c\n  ", "a\nc");
     }
 
     #[test]
