@@ -1407,7 +1407,7 @@ export interface SqlQueryInput {
 export interface SqlQueryResult {
 	/** By column name. Big integers are strings, bytes are base64 and times are ISO 8601. */
 	rows: (Record<string, unknown>)[];
-	/** Whether rows, or parts of the first one, were left out. */
+	/** Whether rows, columns or parts of the first one, were left out. */
 	truncated: boolean;
 	/** What was left out, and how to get it. */
 	note?: string;

@@ -319,9 +319,11 @@ for (const host of HOSTS) {
   });
 }
 
-test('columns that a driver has merged by name are an error', async () => {
-  const reply = { rows: [{ name: 'owner' }], fields: [{ name: 'name' }, { name: 'name' }] };
-  await failsWith('invalid_input', resultOf(reply), /"name".*alias/);
+test('columns that a driver has merged by name are left out, and named', async () => {
+  const fields = [{ name: 'name' }, { name: 'age' }, { name: 'name' }];
+  const { rows, truncated, note } = await resultOf({ rows: [{ name: 'owner', age: 3 }], fields });
+  assert.deepEqual([rows, truncated], [[{ age: 3 }], true]);
+  assert.match(note, /left out: name\..*alias/);
 });
 
 const RECURSIVE = 'WITH RECURSIVE a(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM a)';

@@ -45,13 +45,14 @@ function table(rows: readonly unknown[], fields: unknown): Table {
 
 /** Converts only as much as a result can hold, so that a huge reply does not stall the host. */
 export function firstRows({ rows, fields }: Table, maxRows: number, maxBytes: number): object {
-  requireDistinctColumns(rows[0], fields);
+  const merged = mergedColumns(rows[0], fields);
   const times = new Map(fields.map((field) => [field?.name, timeOf(field)]));
   const converted: object[] = [];
   let size = 0;
   for (const row of rows) {
     if (converted.length === maxRows || size > maxBytes) break;
-    const cells = cellsOf(row, fields).map(([name, value]) => {
+    const certain = cellsOf(row, fields).filter(([name]) => !merged.has(name));
+    const cells = certain.map(([name, value]) => {
       const cell = new Converter(maxBytes, times.get(name));
       const json = cell.convert(value);
       size += cell.size + name.length;
@@ -59,23 +60,18 @@ export function firstRows({ rows, fields }: Table, maxRows: number, maxBytes: nu
     });
     converted.push(Object.fromEntries(cells));
   }
-  return { rows: converted, more: converted.length < rows.length };
+  const more = converted.length < rows.length;
+  return { rows: converted, more, merged: [...merged].map((name) => name.toWellFormed()) };
 }
 
-/** A row that is an object has kept only one of the columns that share a name. */
-function requireDistinctColumns(row: unknown, fields: readonly Unchecked[]): void {
-  if (Array.isArray(row)) return;
-  const names = new Set<string>();
-  for (const name of fields.map((field) => field?.name)) {
-    if (names.has(name) && Object.hasOwn(Object(row), name)) {
-      throw new ToolError(
-        'invalid_input',
-        `Several columns are named ${JSON.stringify(name)}, so all but one would be lost. ` +
-          'List the columns, and give each an alias of its own with AS.',
-      );
-    }
-    names.add(name);
+/** A row that is an object has kept one of the columns that share a name, and does not say which. */
+function mergedColumns(row: unknown, fields: readonly Unchecked[]): Set<string> {
+  const [seen, merged] = [new Set<string>(), new Set<string>()];
+  for (const name of Array.isArray(row) ? [] : fields.map((field) => String(field?.name))) {
+    if (seen.has(name) && Object.hasOwn(Object(row), name)) merged.add(name);
+    seen.add(name);
   }
+  return merged;
 }
 
 /** Any value as JSON, whole. */

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Options;
 use crate::sql::{self, Dialect};
-use crate::tool::budget::item_size;
+use crate::tool::budget::{clip, item_size};
 use crate::tool::{Budget, Call, Code, Effect, Result, Tool};
 
 const DEFAULT_MAX_ROWS: usize = 200;
@@ -30,7 +30,7 @@ pub struct Input {
 pub struct Output {
     /// By column name. Big integers are strings, bytes are base64 and times are ISO 8601.
     rows: Vec<Row>,
-    /// Whether rows, or parts of the first one, were left out.
+    /// Whether rows, columns or parts of the first one, were left out.
     truncated: bool,
     /// What was left out, and how to get it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,6 +42,8 @@ pub struct Output {
 struct Fetched {
     rows: Vec<Row>,
     more: bool,
+    /// The names that several columns share. The driver kept one of each, so the rows have none.
+    merged: Vec<String>,
 }
 
 impl Tool for Query {
@@ -74,8 +76,8 @@ impl Tool for Query {
         let dialect = self.dialect;
         let query = call.blocking(move |_| sql::check(&query, dialect).map(|()| query)).await?;
         let arguments = [json!(query), json!(self.max_rows), json!(call.budget().left())];
-        let Fetched { mut rows, more } = call.ask("execute", &arguments).await?;
-        let note = if rows.first().is_some_and(|row| !call.budget().admit(row)) {
+        let Fetched { mut rows, more, merged } = call.ask("execute", &arguments).await?;
+        let cut = if rows.first().is_some_and(|row| !call.budget().admit(row)) {
             let others = if more || rows.len() > 1 { ", and more rows follow" } else { "" };
             rows = vec![shorten(rows.swap_remove(0), call.budget())];
             Some(format!(
@@ -91,6 +93,14 @@ impl Tool for Query {
                 )
             })
         };
+        let merged = (!merged.is_empty()).then(|| {
+            format!(
+                "Columns that share a name were left out: {}. List the columns, and give each an \
+                 alias of its own with AS.",
+                clip(&merged.join(", "), 300)
+            )
+        });
+        let note = merged.into_iter().chain(cut).reduce(|first, next| format!("{first} {next}"));
         Ok(Output { rows, truncated: note.is_some(), note })
     }
 }
