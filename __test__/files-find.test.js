@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { statSync, symlinkSync } from 'node:fs';
+import { symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createSearchTextTool, listFiles } from 'toolbox-native';
@@ -16,17 +16,24 @@ const lines = async (a, input) => (await search({ a }, input)).matches.map((matc
 
 test('a listing gives names, sizes and times', async () => {
   const root = scratch({ 'src/a.ts': 'abc', 'src/lib/': '' });
-  const modified = (path) => statSync(join(root, path)).mtime.toISOString();
+  utimesSync(join(root, 'src/a.ts'), 0, 1.5);
+  utimesSync(join(root, 'src/lib'), 0, 60);
   assert.deepEqual(await listFiles({ root }).execute({ path: 'src' }), {
     files: [
       {
         name: 'a.ts',
         path: 'src/a.ts',
         size: 3,
-        modified: modified('src/a.ts'),
+        modified: '1970-01-01T00:00:01.500Z',
         isDirectory: false,
       },
-      { name: 'lib', path: 'src/lib', size: 0, modified: modified('src/lib'), isDirectory: true },
+      {
+        name: 'lib',
+        path: 'src/lib',
+        size: 0,
+        modified: '1970-01-01T00:01:00.000Z',
+        isDirectory: true,
+      },
     ],
     truncated: false,
   });

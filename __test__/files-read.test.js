@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { createSearchTextTool, editFile, readFile, writeFile } from 'toolbox-native';
@@ -12,10 +12,11 @@ const joined = (pages) => pages.map((page) => page.content).join('');
 
 test('a read gives the text, size, time and encoding', async () => {
   const root = scratch({ 'a.txt': 'héllo\r\n' });
+  utimesSync(join(root, 'a.txt'), 0, 86_400.2506);
   assert.deepEqual(await readFile({ root }).execute({ path: 'a.txt' }), {
     content: 'héllo\r\n',
     size: 8,
-    modified: statSync(join(root, 'a.txt')).mtime.toISOString(),
+    modified: '1970-01-02T00:00:00.251Z',
     encoding: 'utf-8',
     truncated: false,
   });
