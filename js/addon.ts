@@ -6,8 +6,12 @@ import { createRequire } from 'node:module';
 /** Filled in by the build. */
 declare const PACKAGE_VERSION: string;
 
-// A bundle in CommonJS has no `import.meta`, and must still get as far as the advice below.
-const require: NodeJS.Require = createRequire(import.meta.url ?? __filename);
+const EXTERNAL: string =
+  'If a bundler made this file, mark toolbox-native as external (in Next.js, `serverExternalPackages`).';
+
+// A bundle in CommonJS has no `import.meta`. File tracing knows only the plain call below.
+if (!import.meta.url) throw new Error(`toolbox-native cannot find its binary. ${EXTERNAL}`);
+const require: NodeJS.Require = createRequire(import.meta.url);
 
 // Each name is spelled out, so that file tracing (Next.js, Vercel, Netlify) finds the binary.
 const PREBUILT: Readonly<Record<string, () => unknown>> = {
@@ -51,7 +55,7 @@ function loadPrebuilt(platform: string): unknown {
       `toolbox-native cannot find its binary, the optional dependency ${name}.`,
       `- Run ${install}, or install that package's tarball.`,
       '- If the lockfile or node_modules came from another platform, delete both and install again here, without --omit=optional.',
-      '- If a bundler made this file, mark toolbox-native as external (in Next.js, `serverExternalPackages`).',
+      `- ${EXTERNAL}`,
       '- In a checkout of the source, run `npm run build`.',
     ].join('\n'),
   );
