@@ -3,7 +3,8 @@ set -euo pipefail
 source .ci/common.sh
 
 ip link set lo up
-trap 'services stop' EXIT
+# In a new shell: after a failure inside a function, Bash gives up on a trap that sources a file.
+trap "bash -c 'source .ci/common.sh; services stop'" EXIT
 services start
 
 without_skips() {
