@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { Worker } from 'node:worker_threads';
 import { createSubprocessTool } from 'toolbox-native';
 import { failsWith, scratch } from './support/index.js';
-import { isRunning, stateOf, until, withEnv } from './support/process.js';
+import { isRunning, stateOf, until, watchdogOf, withEnv } from './support/process.js';
 
 const PACKAGE = new URL('../index.js', import.meta.url).href;
 const LINUX = { skip: process.platform !== 'linux' };
@@ -62,6 +62,43 @@ test('stdin is empty by default, and may be large or unread', async () => {
   assert.equal((await run('wc -l', { stdin })).stdout.trim(), '400000');
   assert.equal((await run('cat', { stdin })).truncated, true);
   assert.equal((await run('true', { stdin })).exitCode, 0);
+});
+
+test('without stdin, a program does not take its input for a pipe to read', async () => {
+  const { run } = setUp();
+  const line = 'test -p /dev/stdin && echo piped || echo none';
+  assert.equal((await run(line)).stdout, 'none\n');
+  assert.equal((await run(line, { stdin: 'x' })).stdout, 'piped\n');
+});
+
+test('each call has process.env as it is at that moment', async () => {
+  const script = (word) => `#!/bin/sh\necho ${word} $STEP`;
+  const { root, run } = setUp({ 'a/which': script('a'), 'b/which': script('b') });
+  for (const folder of 'ab') chmodSync(join(root, folder, 'which'), 0o755);
+  const say = async (env) => (await withEnv(env, () => run('which', { args: [] }))).stdout;
+  const [a, b] = [join(root, 'a'), join(root, 'b')];
+  for (let round = 0; round < 20; round++) {
+    assert.equal(await say({ PATH: a, STEP: '1' }), 'a 1\n');
+    assert.equal(await say({ PATH: a, STEP: '2' }), 'a 2\n');
+    assert.equal(await say({ PATH: b, STEP: '2' }), 'b 2\n');
+    assert.equal(await say({ PATH: b }), 'b\n');
+  }
+});
+
+test('a replaced process.env counts, and one that cannot be read stops the command', async () => {
+  const { root, run } = setUp();
+  const real = process.env;
+  const under = (env, line) => {
+    process.env = env;
+    const result = run(line);
+    process.env = real;
+    return result;
+  };
+  const odd = { ...real, COUNT: 3, GONE: undefined, SPLIT: 'a\0b', LAST: 'z' };
+  assert.equal((await under(odd, 'echo $COUNT,$GONE,$SPLIT,$LAST')).stdout, '3,,,z\n');
+  const broken = Object.defineProperty({ ...real }, 'BAD', { get: () => assert.fail() });
+  await failsWith('internal', under(broken, 'touch ran'), /process\.env/);
+  assert.equal(existsSync(join(root, 'ran')), false);
 });
 
 test('cwd is a folder inside the root', async () => {
@@ -203,6 +240,24 @@ test('the host’s death ends every group that is left, after others have ended'
   await until(() => !pids.some(isRunning));
 });
 
+test('the host’s death ends the group after its watchdog was killed', LINUX, async () => {
+  const root = scratch();
+  const script = `import(${JSON.stringify(PACKAGE)}).then(async ({ createSubprocessTool }) => {
+    const tool = createSubprocessTool({ cwd: ${JSON.stringify(root)}, sandbox: 'auto' });
+    process.on('message', (command) => tool.execute({ command }));
+    process.send(await tool.execute({ command: 'true' }));
+  })`;
+  const host = spawn(process.execPath, ['-e', script], { stdio: [0, 1, 2, 'ipc'] });
+  await once(host, 'message');
+  const watchdog = watchdogOf(host.pid);
+  process.kill(watchdog, 'SIGKILL');
+  await until(() => !isRunning(watchdog));
+  host.send(SLEEPERS);
+  const pids = await sleepersIn(root);
+  host.kill('SIGKILL');
+  await until(() => !pids.some(isRunning));
+});
+
 test('a terminated worker’s command ends', async () => {
   const root = scratch();
   const worker = new Worker(hostScript(root), { eval: true });
@@ -246,13 +301,14 @@ test('secrets of the host and of .env files are masked', async () => {
     '.env': 'PORT=3000\nAPI_KEY="root-canary"\n',
     'apps/web/.env.local': 'DATABASE_URL=postgres://app:deep-canary@db/app\n',
     '.env.example': 'API_KEY=your-key\n',
-    leak: 'host-canary\n',
+    '.env~': 'API_KEY=backup-canary\n',
+    leak: 'host-canary backup-canary\n',
   });
   const { stdout, stderr } = await withEnv({ GH_TOKEN: 'host-canary' }, () =>
     run('mv .env moved; cat moved apps/web/.env.local .env.example; cat leak >&2'),
   );
   assert.equal(stdout, 'PORT=3000\nAPI_KEY="[masked]"\nDATABASE_URL=[masked]\nAPI_KEY=your-key\n');
-  assert.equal(stderr, '[masked]\n');
+  assert.equal(stderr, '[masked] [masked]\n');
 });
 
 test('a secret is masked across writes, colour codes and the cut', async () => {
@@ -305,8 +361,9 @@ test('secrets in URLs, headers and lists are removed, and masked part by part', 
     MAPS_URL: 'https://example.test/?key=CANARY-4',
     BLOB_URL: 'https://example.test/?v=1&sig=CANARY-5',
     DATABASE_URL: 'postgres://u:p%40CANARY-6@h/d',
+    QUEUE_URL: 'amqp://u:CANARY/7+=@h/d',
   };
-  const parts = `ghp_canary0123456789abcdef canary-1 canary-2 canary-3 canary CANARY-4 CANARY-5 p@CANARY-6`;
+  const parts = `ghp_canary0123456789abcdef canary-1 canary-2 canary-3 canary CANARY-4 CANARY-5 p@CANARY-6 CANARY/7+=`;
   const { run } = setUp({ parts });
   await withEnv(host, async () => {
     assert.equal((await run(`printenv ${Object.keys(host).join(' ')}`)).stdout, '');

@@ -20,7 +20,7 @@ export interface NativeTool {
   repair(input: string): string;
   call(
     input: string,
-    env: string | undefined,
+    readEnv: () => string,
     conversation: ConversationHandle | undefined,
     abort: NativeAbort | undefined,
     host: NativeHost | undefined,
@@ -34,7 +34,6 @@ export interface NativeFacts {
   effect: 'reads' | 'writes' | 'destroys';
   holdsState: boolean;
   holdsCache: boolean;
-  readsEnv: boolean;
   /** Set in JavaScript. The result comes from the user's callbacks, so it may vary by context. */
   usesCallbacks?: boolean;
 }

@@ -3,6 +3,7 @@
 import { isAbsolute } from 'node:path';
 import { onAbort } from './abort.js';
 import { conversationOf } from './conversation.js';
+import { readEnvironment } from './environment.js';
 import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
 import type { Registry } from './generated.js';
 import { type Callbacks, Host } from './host.js';
@@ -137,7 +138,6 @@ async function execute(
   const signal = options?.abortSignal;
   signal?.throwIfAborted();
   const json = serializeInput(input);
-  const env = facts.readsEnv ? environment() : undefined;
   const usesConversation = facts.holdsState || facts.holdsCache;
   const conversation = usesConversation ? conversationOf(input, options, scope) : undefined;
   const handle = signal ? new native.NativeAbort() : undefined;
@@ -145,7 +145,7 @@ async function execute(
   const host = callbacks && new Host(callbacks, options);
   try {
     // Awaited even after an abort, so that no write or command goes on once the caller hears.
-    const result = await inTurn(tool.call(json, env, conversation, handle, host?.line));
+    const result = await inTurn(tool.call(json, readEnvironment, conversation, handle, host?.line));
     signal?.throwIfAborted();
     return parseResult(result);
   } catch (thrown) {
@@ -156,17 +156,6 @@ async function execute(
     release?.();
     host?.close();
   }
-}
-
-/** Names and values by turns, each ended by a NUL. `JSON.stringify` would take half as long again. */
-function environment(): string {
-  const { env } = process;
-  let text = '';
-  for (const name of Object.getOwnPropertyNames(env)) {
-    const value = env[name];
-    if (value !== undefined && !`${value}`.includes('\0')) text += `${name}\0${value}\0`;
-  }
-  return text;
 }
 
 /** One line of JSON. A long `content` may follow it as plain text. */

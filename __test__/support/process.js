@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSubprocessTool } from 'toolbox-native';
 import { scratch } from './index.js';
@@ -40,6 +41,15 @@ export function stateOf(pid) {
 /** An orphan is a zombie until the system's init reaps it, which is not ours to do. */
 export function isRunning(pid) {
   return /^[^Z]/.test(stateOf(pid));
+}
+
+/** The shell that shares a nameless list of groups with this host. Linux only. */
+export function watchdogOf(host) {
+  const inode = (path) => statSync(path, { throwIfNoEntry: false })?.ino;
+  const files = readdirSync(`/proc/${host}/fd`).map((number) => `/proc/${host}/fd/${number}`);
+  const list = statSync(files.find((file) => readlinkSync(file).startsWith('/memfd:groups'))).ino;
+  const shells = spawnSync('pgrep', ['-f', 'toolbox-native watchdog']).stdout.toString();
+  return Number(shells.split('\n').find((pid) => inode(`/proc/${pid}/fd/4`) === list));
 }
 
 /** Waits until `probe` gives something, and gives that. */

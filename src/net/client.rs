@@ -66,7 +66,8 @@ impl Network {
     /// Sends one request and waits for the head of its reply.
     pub async fn hop(&self, request: &Request, reach: Reach, call: &Call) -> Result<Response> {
         let url = &request.url;
-        let proxy = proxy::choose(url, &call.env)?;
+        let env = call.env()?;
+        let proxy = proxy::choose(url, env)?;
         let is_proxied = proxy.is_some();
         if is_proxied && reach == Reach::Public {
             self.check_before_proxy(url).await?;
@@ -76,7 +77,7 @@ impl Network {
             proxy,
             // The only name that a proxied client resolves is the proxy's, which may be private.
             reach: if is_proxied { Reach::Any } else { reach },
-            trust: uses_tls.then(|| Trust::of(&call.env)),
+            trust: uses_tls.then(|| Trust::of(env)),
         };
         let client = self.client(route, call).await?;
         let mut builder =

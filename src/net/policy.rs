@@ -148,8 +148,7 @@ mod tests {
     async fn get(url: &str, allowed: Option<&[String]>, proxy: Option<u16>) -> Result<Reply> {
         let policy = UrlPolicy { network: &STUB, ..UrlPolicy::new(allowed, &BTreeMap::new())? };
         let proxy = proxy.map(|port| ("HTTP_PROXY".into(), format!("inside.test:{port}")));
-        let mut call = Call::default();
-        call.env = Arc::new(Environment(proxy.into_iter().collect()));
+        let call = Call::from(Environment(proxy.into_iter().collect()));
         policy.send(Request::get(policy.parse(url)?), &call).await
     }
 

@@ -91,7 +91,8 @@ pub struct Session<'a> {
 impl Service {
     /// Finds the key, or fails with `missing_key`.
     pub fn open<'a>(&'a self, api: &'a Api, call: &'a Call) -> Result<Session<'a>> {
-        let from_env = || api.key_variables.iter().find_map(|name| call.env.get(name));
+        let env = call.env()?;
+        let from_env = || api.key_variables.iter().find_map(|name| env.get(name));
         // A key read from a file often ends in a line break.
         let key = self.api_key.as_deref().or_else(from_env).map(str::trim);
         let key = key.filter(|key| !key.is_empty() && !matches!(api.auth, Auth::None));

@@ -6,7 +6,7 @@ mod host;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{External, Object};
+use napi::bindgen_prelude::{External, Function, Object};
 use napi::{Env, Error};
 use napi_derive::napi;
 use serde_json::json;
@@ -55,20 +55,21 @@ impl NativeTool {
         &self,
         env: &'env Env,
         input: String,
-        variables: Option<String>,
+        read_env: Function<'_, (), String>,
         conversation: Option<&External<Arc<Conversation>>>,
         abort: Option<&NativeAbort>,
         host: Option<&host::NativeHost>,
     ) -> napi::Result<Object<'env>> {
         let request = Request {
             input,
-            env: variables,
             conversation: conversation.map(|handle| Arc::clone(handle)).unwrap_or_default(),
             abort: abort.map_or_else(|| new_token(env), |abort| Ok(abort.0.clone()))?,
             host: host.map(host::NativeHost::connect),
         };
+        let reply = self.0.start(request, || read_env.call(()).ok());
         let (deferred, promise) = env.create_deferred()?;
-        Arc::clone(&self.0).start(request, |outcome| deferred.resolve(|_| Ok(outcome?)));
+        // The call waits for this, so it cannot be refused.
+        let _ = reply.send(Box::new(|outcome| deferred.resolve(|_| Ok(outcome?))));
         Ok(promise)
     }
 }

@@ -1,7 +1,7 @@
 //! Runs a command on a model's behalf: without secrets, in the sandbox, with bounded output.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -12,7 +12,7 @@ use super::output::{Capture, Excerpt};
 use super::sandbox::{Confinement, Sandbox, SandboxOption};
 use super::secrets::{Mask, Secrets};
 use super::{Exit, Launch, Variables};
-use crate::tool::{Call, Code, Result};
+use crate::tool::{Call, Code, Environment, Result};
 use crate::workspace::{Root, Workspace, WorkspaceOptions};
 
 #[derive(Deserialize, JsonSchema)]
@@ -67,33 +67,28 @@ impl Runner {
         self.sandbox.as_ref()?.explain(output)
     }
 
-    /// Runs what `plan` makes of the root and the environment. `plan` may block. The command may
-    /// also write in `scratch`.
+    /// Runs what `plan` makes of the root and the environment. `plan` may block, and may run
+    /// twice. The command may also write in `scratch`.
     pub async fn run(
         self: &Arc<Self>,
         call: &Call,
         scratch: Option<PathBuf>,
-        plan: impl FnOnce(&Root, Variables) -> Result<Launch> + Send,
+        plan: impl Fn(&Root, Variables) -> Result<Launch> + Send,
     ) -> Result<Outcome> {
         let has_report = scratch.is_some();
         let start = || -> Result<_> {
             call.check()?;
             let root = self.workspace.open()?;
-            let mut env = Variables::inherited(&call.env);
-            let confinement = match &self.sandbox {
-                Some(sandbox) => sandbox.prepare(root.real(), scratch, &call.env, &mut env)?,
-                None => None,
-            };
-            self.env.iter().for_each(|(name, value)| env.set(name, value));
-            let mut launch = plan(&root, env)?;
+            let (mut launch, secrets) = call.with_env(|host| {
+                let mut env = Variables::inherited(host);
+                env.extend(&self.env);
+                let launch = plan(&root, env)?;
+                // Read now as well as afterwards, because the command may move or rewrite them.
+                let secrets = Secrets::on_the_way(root.real(), &launch.cwd);
+                Ok((launch, secrets))
+            })?;
+            let confinement = self.confine(&mut launch, root.real(), scratch, call.env()?)?;
             launch.env.set("PWD", &launch.cwd);
-            if let Some(confinement) = &confinement {
-                confinement.apply(&mut launch)?;
-            }
-            // Read now as well as afterwards, because the command may move or rewrite the files.
-            let mut secrets = Secrets::default();
-            let folders = launch.cwd.ancestors().take_while(|path| path.starts_with(root.real()));
-            folders.for_each(|folder| drop(secrets.read_folder(folder)));
             Ok((launch.start()?, confinement, secrets, root.real().to_owned()))
         };
         let (running, confinement, mut secrets, root) = block_in_place(start)?;
@@ -109,7 +104,7 @@ impl Runner {
             let (stdout, stderr, mask) = Default::default();
             return Ok(Outcome { exit: exit?, stdout, stderr, sandboxed, mask });
         }
-        let (runner, host) = (Arc::clone(self), Arc::clone(&call.env));
+        let (runner, host) = (Arc::clone(self), Arc::clone(call.env()?));
         let conclude = move |_: &Call| {
             drop(litter);
             secrets.add_variables(host.0.iter().chain(&runner.env));
@@ -120,6 +115,20 @@ impl Runner {
         };
         // Under a call of its own, because this one may be past its deadline.
         Call::default().blocking(conclude).await
+    }
+
+    fn confine(
+        &self,
+        launch: &mut Launch,
+        root: &Path,
+        scratch: Option<PathBuf>,
+        host: &Environment,
+    ) -> Result<Option<Confinement>> {
+        let Some(sandbox) = &self.sandbox else { return Ok(None) };
+        let confinement = sandbox.prepare(root, scratch, host, &mut launch.env)?;
+        // The user's variables win over the sandbox's.
+        launch.env.extend(&self.env);
+        confinement.map(|confinement| confinement.apply(launch).map(|()| confinement)).transpose()
     }
 }
 

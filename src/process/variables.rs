@@ -41,6 +41,10 @@ impl Variables {
         self.changes.insert(key(name), Some(value.into()));
     }
 
+    pub fn extend(&mut self, variables: &BTreeMap<String, String>) {
+        variables.iter().for_each(|(name, value)| self.set(name, value));
+    }
+
     pub fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {
         let names = self.inherited.keys().chain(self.changes.keys());
         let unwanted: Vec<_> = names.filter(|name| is_unwanted(name)).cloned().collect();

@@ -44,7 +44,9 @@ pub struct Group {
 pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     let mut command = Command::new(&launch.program);
     command.args(&launch.args).current_dir(&launch.cwd).env_clear().envs(launch.env.iter());
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    // Given an empty pipe, a program such as ripgrep would search that and not the folder.
+    command.stdin(if launch.stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
     if let Some(text) = &launch.verbatim {
         command.raw_arg(text);
     }

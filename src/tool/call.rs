@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
+use super::environment::Snapshot;
 use super::{Budget, Code, Conversation, Environment, Host, Result, ToolError};
 
 /// The context of one call. Clone it to move it to another thread.
 #[derive(Clone)]
 pub struct Call {
     pub conversation: Arc<Conversation>,
-    pub env: Arc<Environment>,
+    pub(super) env: Arc<Snapshot>,
     pub(super) host: Option<Host>,
     pub(super) abort: CancellationToken,
     pub(super) started: Instant,
@@ -23,6 +24,17 @@ impl Call {
     /// The whole output budget.
     pub fn budget(&self) -> Budget {
         Budget::new(self.max_output_bytes)
+    }
+
+    /// The host's variables, for a tool that sets `READS_ENV`.
+    pub fn env(&self) -> Result<&Arc<Environment>> {
+        self.env.wait()
+    }
+
+    /// What `work` makes of the host's variables, sooner than by way of [`Self::env`]. It may first
+    /// run on those of an earlier call, so they must not decide what it changes.
+    pub fn with_env<T>(&self, work: impl Fn(&Arc<Environment>) -> Result<T>) -> Result<T> {
+        self.env.anticipate(work)
     }
 
     pub fn deadline(&self) -> Instant {
@@ -90,9 +102,15 @@ fn aborted() -> ToolError {
 /// A call with no practical limits, for clean-up that must outlast its own call, and for tests.
 impl Default for Call {
     fn default() -> Self {
+        Environment::default().into()
+    }
+}
+
+impl From<Environment> for Call {
+    fn from(env: Environment) -> Self {
         Self {
             conversation: Arc::default(),
-            env: Arc::default(),
+            env: Arc::new(Snapshot::of(env)),
             host: None,
             abort: CancellationToken::new(),
             started: Instant::now(),

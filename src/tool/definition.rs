@@ -22,7 +22,8 @@ pub struct Definition {
     holds_cache: bool,
     #[serde(skip)]
     pub(super) json_fields: &'static [&'static str],
-    reads_env: bool,
+    #[serde(skip)]
+    pub(super) reads_env: bool,
     #[serde(skip)]
     pub(super) execution: Execution,
     #[serde(skip)]

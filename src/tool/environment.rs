@@ -1,12 +1,18 @@
-//! The host's variables.
+//! The host's variables, and how they reach a call.
 
 use std::collections::BTreeMap;
-use std::iter;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+use std::{iter, thread};
 
 use parking_lot::Mutex;
 
-/// The last snapshot with its text. The next is nearly always the same.
+use super::{Code, Result};
+
+/// JavaScript reads about a hundred variables in this time.
+const USUAL_READING: Duration = Duration::from_micros(150);
+
+/// The last variables with their text. The next are nearly always the same.
 static LAST: Mutex<Option<(String, Arc<Environment>)>> = Mutex::new(None);
 
 /// `process.env` at the moment of the call. Rust's own `getenv` misses changes made on Bun and in
@@ -16,7 +22,7 @@ pub struct Environment(pub BTreeMap<String, String>);
 
 impl Environment {
     /// `text` has names and values by turns, each ended by a NUL.
-    pub(super) fn parse(text: String) -> Arc<Self> {
+    fn parse(text: String) -> Arc<Self> {
         let mut last = LAST.lock();
         if let Some((_, known)) = last.as_ref().filter(|(earlier, _)| *earlier == text) {
             return Arc::clone(known);
@@ -34,5 +40,60 @@ impl Environment {
             self.0.get(name)
         };
         value.map(String::as_str).filter(|value| !value.is_empty())
+    }
+}
+
+/// A call's [`Environment`], which the JavaScript thread reads while the call gets under way.
+#[derive(Default)]
+pub(super) struct Snapshot(OnceLock<Option<Arc<Environment>>>);
+
+impl Snapshot {
+    pub fn of(env: Environment) -> Self {
+        Self(Some(Arc::new(env)).into())
+    }
+
+    /// `None` says that there will be no variables.
+    pub fn deliver(&self, text: Option<String>) {
+        self.0.get_or_init(|| text.map(Environment::parse));
+    }
+
+    pub fn wait(&self) -> Result<&Arc<Environment>> {
+        // Falling asleep and being woken would take longer than what is left of the reading.
+        let asked = Instant::now();
+        while self.0.get().is_none() && asked.elapsed() < USUAL_READING {
+            thread::yield_now();
+        }
+        let env = self.0.wait().as_ref();
+        env.ok_or_else(|| Code::Internal.error("The server's process.env could not be read."))
+    }
+
+    /// Rather than wait, starts `work` on the last variables, and repeats it if they have changed.
+    pub fn anticipate<T>(&self, work: impl Fn(&Arc<Environment>) -> Result<T>) -> Result<T> {
+        let guess = LAST.lock().as_ref().map(|(_, env)| Arc::clone(env));
+        let early = guess.map(|guess| (work(&guess), guess));
+        let env = self.wait()?;
+        match early {
+            Some((outcome, guess)) if Arc::ptr_eq(&guess, env) => outcome,
+            _ => work(env),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_on_earlier_variables_is_never_the_outcome() {
+        Snapshot::default().deliver(Some("A\0old\0".into()));
+        for (text, expected) in [(Some("A\0new\0"), Ok("new".into())), (None, Err(Code::Internal))]
+        {
+            let snapshot = Snapshot::default();
+            let outcome = snapshot.anticipate(|env| {
+                snapshot.deliver(text.map(String::from));
+                Ok(env.get("A").unwrap_or_default().to_owned())
+            });
+            assert_eq!(outcome.map_err(|error| error.code), expected);
+        }
     }
 }

@@ -2,32 +2,17 @@
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use serde_json::Value;
-use tokio::runtime::{Builder, Runtime};
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::definition::Erased;
-use super::{
-    Call, Code, Conversation, Definition, Environment, Execution, Host, Result, ToolError, validate,
-};
-
-/// The workers only shuffle network and pipe bytes. Heavy work goes to blocking threads.
-const MAX_WORKERS: usize = 4;
-
-/// Started by the first call, and shared by every JavaScript thread of the process.
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    Builder::new_multi_thread()
-        .worker_threads(cores.min(MAX_WORKERS))
-        .thread_name("toolbox")
-        .enable_all()
-        .build()
-        .expect("the process can start threads")
-});
+use super::environment::Snapshot;
+use super::{Call, Code, Conversation, Definition, Execution, Host, Result, ToolError, validate};
 
 /// A tool with its options applied.
 pub struct Instance {
@@ -45,13 +30,14 @@ pub struct Instance {
 pub struct Request {
     /// The model's input, as JSON.
     pub input: String,
-    /// A snapshot of `process.env`, for a tool that reads it.
-    pub env: Option<String>,
     pub conversation: Arc<Conversation>,
     pub abort: CancellationToken,
     /// For a tool that uses [`Call::ask`].
     pub host: Option<Host>,
 }
+
+/// Gets a call's result, as JSON, on the thread that made it.
+pub type Reply = Box<dyn FnOnce(Result<String>) + Send>;
 
 impl Instance {
     pub fn input_schema(&self) -> &Value {
@@ -63,53 +49,48 @@ impl Instance {
         validate::input(json, self.input_schema(), self.definition.json_fields)
     }
 
-    /// Starts a call and returns at once. `reply` gets the result, as JSON, on another thread.
+    /// Starts a call on another thread. Waking that one takes about as long as what is left for
+    /// this one, which is `read_env` and making a [`Reply`], so those are done meanwhile.
     pub fn start(
-        self: Arc<Self>,
+        self: &Arc<Self>,
         request: Request,
-        reply: impl FnOnce(Result<String>) + Send + 'static,
-    ) {
-        let execution = self.definition.execution;
-        let started = Instant::now();
-        let task = async move {
-            let outcome = AssertUnwindSafe(self.dispatch(request, started)).catch_unwind().await;
-            reply(outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref()))));
-        };
-        // Straight to the thread that is needed: going by way of a worker doubles a small call's time.
-        match execution {
-            Execution::Async => drop(RUNTIME.spawn(task)),
-            Execution::Blocking => drop(RUNTIME.spawn_blocking(|| RUNTIME.block_on(task))),
-            Execution::Graceful => drop(RUNTIME.spawn_blocking(|| {
-                let mut task = Box::pin(task);
-                if task.as_mut().now_or_never().is_none() {
-                    RUNTIME.spawn(task);
-                }
-            })),
-        }
-    }
-
-    async fn dispatch(&self, request: Request, started: Instant) -> Result<String> {
-        let Request { input, env, conversation, abort, host } = request;
+        read_env: impl FnOnce() -> Option<String>,
+    ) -> oneshot::Sender<Reply> {
+        let Request { input, conversation, abort, host } = request;
+        let env = Arc::new(Snapshot::default());
         let call = Call {
             conversation,
-            env: env.map(Environment::parse).unwrap_or_default(),
+            env: Arc::clone(&env),
             host,
             abort,
-            started,
+            started: Instant::now(),
             timeout: self.timeout,
             max_output_bytes: self.max_output_bytes,
         };
+        let (sender, reply) = oneshot::channel::<Reply>();
+        let instance = Arc::clone(self);
+        self.definition.execution.spawn(async move {
+            let outcome = AssertUnwindSafe(instance.dispatch(input, &call)).catch_unwind().await;
+            if let Ok(reply) = reply.await {
+                reply(outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref()))));
+            }
+        });
+        env.deliver(self.definition.reads_env.then(read_env).flatten());
+        sender
+    }
+
+    async fn dispatch(&self, input: String, call: &Call) -> Result<String> {
         call.check()?;
         let checked = self.check_input(&input)?;
         drop(input);
-        let run = self.tool.run_json(checked, &call);
-        match self.definition.execution {
-            Execution::Blocking | Execution::Graceful => run.await,
-            Execution::Async => tokio::select! {
-                biased;
-                outcome = run => outcome,
-                error = call.stopped() => Err(error),
-            },
+        let run = self.tool.run_json(checked, call);
+        if self.definition.execution != Execution::Async {
+            return run.await;
+        }
+        tokio::select! {
+            biased;
+            outcome = run => outcome,
+            error = call.stopped() => Err(error),
         }
     }
 }
@@ -172,7 +153,8 @@ mod tests {
             let request = Request { input: input.into(), ..Request::default() };
             let signal = request.abort.clone();
             let instance = Arc::new(definition.create(options).unwrap());
-            instance.start(request, move |outcome| sender.send(outcome).unwrap());
+            let reply = Box::new(move |outcome| sender.send(outcome).unwrap());
+            assert!(instance.start(request, || None).send(reply).is_ok());
             if abort {
                 signal.cancel();
             }

@@ -11,6 +11,7 @@ mod cursor;
 mod definition;
 mod environment;
 mod error;
+mod execution;
 mod host;
 mod instance;
 pub mod schema;
@@ -29,6 +30,7 @@ pub use cursor::NextCursor;
 pub use definition::{Definition, Limits};
 pub use environment::Environment;
 pub use error::{Code, Result, ToolError};
+pub use execution::Execution;
 pub use host::Host;
 pub use instance::{Instance, Request};
 
@@ -87,16 +89,4 @@ pub enum Effect {
     Reads,
     Writes,
     Destroys,
-}
-
-/// Where `run` is driven, and who ends it on an abort or at the deadline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Execution {
-    /// On the shared runtime, so it must not block. The dispatcher drops it.
-    Async,
-    /// It awaits [`Call::stopped`] itself, to clean up first. It starts on a thread that may
-    /// block, and moves to the shared runtime when it first waits.
-    Graceful,
-    /// On a thread of its own, so it may block. It polls [`Call::check`] to end itself.
-    Blocking,
 }

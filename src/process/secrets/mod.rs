@@ -39,6 +39,15 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Secrets(BTreeSet<Vec<u8>>);
 
 impl Secrets {
+    /// Those of the `.env` files from `root` down to `folder`.
+    pub fn on_the_way(root: &Path, folder: &Path) -> Self {
+        let mut secrets = Self::default();
+        for folder in folder.ancestors().take_while(|path| path.starts_with(root)) {
+            secrets.read_folder(folder);
+        }
+        secrets
+    }
+
     /// Remembers the value, if the variable looks secret.
     pub fn add(&mut self, name: &str, value: &str) {
         let texts = recognise::secret_texts(name, value);
@@ -70,7 +79,7 @@ impl Secrets {
     }
 
     /// Reads the `.env` files in `folder`, and gives the subfolders that could hold more.
-    pub fn read_folder(&mut self, folder: &Path) -> Vec<PathBuf> {
+    fn read_folder(&mut self, folder: &Path) -> Vec<PathBuf> {
         let mut below = Vec::new();
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name();

@@ -8,13 +8,14 @@ mod session;
 mod vfork;
 mod watchdog;
 
+use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use pipes::poll;
+use pipes::closes_within;
 pub use pipes::{Pipes, drain, pump};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
@@ -48,24 +49,30 @@ pub struct Group {
 }
 
 pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
-    let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
-    let feed = (!launch.stdin.is_empty()).then_some(stdin.1);
+    let (stdin, feed) = match launch.stdin.is_empty() {
+        // Given an empty pipe, a program such as ripgrep would search that and not the folder.
+        true => (File::open("/dev/null")?.into(), None),
+        false => io::pipe().map(|(reader, writer)| (reader.into(), Some(writer)))?,
+    };
+    let (stdout, stderr) = (io::pipe()?, io::pipe()?);
     watchdog::ensure();
-    let leader = start(launch, [stdin.0.into(), stdout.1.into(), stderr.1.into()])?;
+    let leader = start(launch, [stdin, stdout.1.into(), stderr.1.into()])?;
     watchdog::watch(leader);
     let may_have_strays = launch.args.first().is_some_and(|flag| flag == "-c" || flag == "-lc");
     let started = Instant::now();
     let mut group =
         Group { leader, has_exited: false, status: None, is_gone: false, started, may_have_strays };
     let pipes = Pipes::new(feed, stdout.0, stderr.0)?;
-    group.has_exited = pipes.stdin.is_none() && exits_at_once(leader);
+    group.has_exited = pipes.stdin.is_none() && exits_at_once(leader, &pipes);
     Ok((group, pipes))
 }
 
 /// Waits a moment on this thread. A short program is then over before the runtime is involved,
 /// whose hand-overs between threads would be much of its time.
-fn exits_at_once(leader: Pid) -> bool {
-    exit_handle(leader).is_some_and(|handle| poll(&handle, libc::POLLIN, SHORT_RUN_MS) != 0)
+fn exits_at_once(leader: Pid, pipes: &Pipes) -> bool {
+    let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
+    closes_within(&pipes.stdout, SHORT_RUN_MS)
+        && process::waitid(WaitId::Pid(leader), options).is_ok_and(|exit| exit.is_some())
 }
 
 /// A descriptor that becomes readable when the process exits.

@@ -4,7 +4,7 @@
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd};
 
-use libc::{c_int, c_short};
+use libc::c_int;
 use rustix::io::ioctl_fionbio;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
@@ -64,12 +64,13 @@ pub async fn drain(pipe: PipeReader, sink: &mut impl Sink) {
 
 /// Whether the other end of a pipe is closed.
 pub(super) fn is_orphaned(pipe: &impl AsRawFd) -> bool {
-    poll(pipe, 0, 0) & (libc::POLLHUP | libc::POLLERR) != 0
+    closes_within(pipe, 0)
 }
 
-pub(super) fn poll(file: &impl AsRawFd, events: c_short, milliseconds: c_int) -> c_short {
-    let mut entry = libc::pollfd { fd: file.as_raw_fd(), events, revents: 0 };
+pub(super) fn closes_within(pipe: &impl AsRawFd, milliseconds: c_int) -> bool {
+    // Linux reports a hang-up unasked, but macOS does not.
+    let mut entry = libc::pollfd { fd: pipe.as_raw_fd(), events: libc::POLLHUP, revents: 0 };
     // SAFETY: one entry is given, as the count says.
     unsafe { libc::poll(&mut entry, 1, milliseconds) };
-    entry.revents
+    entry.revents & (libc::POLLHUP | libc::POLLERR) != 0
 }

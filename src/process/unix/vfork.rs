@@ -18,7 +18,8 @@ use crate::process::Launch;
 use crate::process::sandbox::{Jail, unavailable};
 
 const STACK_BYTES: usize = 64 << 10;
-const LAST_SIGNAL: c_int = 64;
+/// The last that Node can handle or ignore. Its own spawning leaves the real-time ones alone too.
+const LAST_SIGNAL: c_int = 31;
 
 /// All that the child needs, made beforehand: it must not allocate, take a lock or panic.
 struct Plan<'a> {
@@ -37,7 +38,7 @@ enum Failure {
 }
 
 pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
-    let (mut args, mut env) = (Strings::default(), Strings::default());
+    let (mut args, mut env) = (Strings::new(), Strings::new());
     args.push(&[launch.name.as_bytes()])?;
     for arg in &launch.args {
         args.push(&[arg.as_bytes()])?;
@@ -64,13 +65,17 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
 }
 
 /// C strings, end to end in one buffer.
-#[derive(Default)]
 struct Strings {
     bytes: Vec<u8>,
     starts: Vec<usize>,
 }
 
 impl Strings {
+    /// With room for a usual environment.
+    fn new() -> Self {
+        Self { bytes: Vec::with_capacity(4096), starts: Vec::with_capacity(128) }
+    }
+
     fn push(&mut self, parts: &[&[u8]]) -> io::Result<()> {
         if parts.iter().any(|part| part.contains(&0)) {
             return Err(io::ErrorKind::InvalidInput.into());

@@ -83,7 +83,7 @@ impl Tool for RunCommand {
         Code::TooLarge,
         Code::SandboxUnavailable,
     ];
-    const EXECUTION: Execution = Execution::Graceful;
+    const EXECUTION: Execution = Execution::Eager;
     const READS_ENV: bool = true;
     const TIMEOUT: Duration = Duration::from_secs(120);
     type Options = Options;
@@ -118,7 +118,7 @@ impl Tool for RunCommand {
         let call = call.within(input.timeout_ms.map_or(Duration::MAX, Duration::from_millis));
         let joins_streams = ["2>&1", "|&"].iter().any(|sign| input.command.contains(sign));
         let Outcome { exit, stdout, stderr, sandboxed, .. } =
-            self.runner.run(&call, None, |root, env| plan(input, &self.shell, root, env)).await?;
+            self.runner.run(&call, None, |root, env| plan(&input, &self.shell, root, env)).await?;
 
         // Each stream has a right to half of the budget, and gets what the other does not need.
         let limit = call.budget().left();
@@ -144,8 +144,8 @@ impl Tool for RunCommand {
     }
 }
 
-fn plan(input: Input, shell: &str, root: &Root, env: Variables) -> Result<Launch> {
-    let cwd = match input.cwd.map(|path| root.find(&path)).transpose()? {
+fn plan(input: &Input, shell: &str, root: &Root, env: Variables) -> Result<Launch> {
+    let cwd = match input.cwd.as_ref().map(|path| root.find(path)).transpose()? {
         Some(place) if place.is_dir() => place.real,
         Some(place) => {
             return Err(Code::InvalidInput.error(format!("`cwd` {} is not a folder.", place.shown)));
@@ -162,7 +162,7 @@ fn plan(input: Input, shell: &str, root: &Root, env: Variables) -> Result<Launch
         true => Launch::shell(shell, &input.command, &cwd, env)?,
         false => Launch::program(&input.command, &cwd, env)?,
     };
-    launch.args.extend(input.args.into_iter().flatten().map(Into::into));
-    launch.stdin = input.stdin.into_bytes();
+    launch.args.extend(input.args.iter().flatten().map(Into::into));
+    launch.stdin = input.stdin.clone().into_bytes();
     Ok(launch)
 }

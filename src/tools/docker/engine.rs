@@ -124,10 +124,11 @@ impl Engine {
         id: &str,
         work: impl AsyncFnOnce(&Docker) -> std::result::Result<T, Failure>,
     ) -> Result<T> {
-        let find = || Address::find(&call.env, |path| Path::new(path).exists());
+        let env = call.env()?;
+        let find = || Address::find(env, |path| Path::new(path).exists());
         let address = self.given.clone().map_or_else(find, Ok)?;
         let wants_tls =
-            ["DOCKER_TLS_VERIFY", "DOCKER_TLS"].iter().any(|name| call.env.get(name).is_some());
+            ["DOCKER_TLS_VERIFY", "DOCKER_TLS"].iter().any(|name| env.get(name).is_some());
         if self.given.is_none() && wants_tls && matches!(address, Address::Tcp(_)) {
             return Err(Code::InvalidConfig.error(
                 "DOCKER_HOST asks for TLS, which this tool lacks. Ask the user to forward the \

@@ -118,7 +118,7 @@ impl Tool for BrightDataSearch {
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
         listing::query(&input.query)?;
         let session = self.service.open(&API, call)?;
-        let zone = self.zone.as_deref().or(call.env.get(ZONE_VARIABLE)).ok_or_else(|| {
+        let zone = self.zone.as_deref().or(call.env()?.get(ZONE_VARIABLE)).ok_or_else(|| {
             Code::MissingKey.error(format!(
                 "Bright Data needs the name of a zone. The user must set {ZONE_VARIABLE}, or `zone`."
             ))

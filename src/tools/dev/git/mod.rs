@@ -136,7 +136,7 @@ impl Tool for GitDiff {
         }
 
         let mut secrets = Secrets::default();
-        secrets.add_variables(call.env.0.iter());
+        secrets.add_variables(call.env()?.0.iter());
         secrets.read_tree(root.real());
         let page = Page::read(report, &changes, from, &secrets.into_mask()?, call);
         let Page { files, diff, next } = page.map_err(unreadable)?;

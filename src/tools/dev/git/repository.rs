@@ -7,12 +7,13 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tempfile::TempDir;
 
 use super::parse;
 use crate::process::{Launch, Variables};
-use crate::tool::{Call, Code, Result, ToolError};
+use crate::tool::{Call, Code, Environment, Result, ToolError};
 
 const SETTINGS: &[&str] = &[
     // Larger files count as binary, which git does not load.
@@ -58,7 +59,7 @@ impl<'a> Repository<'a> {
         let mut repository = Self {
             root,
             call,
-            env: environment(root, call),
+            env: environment(root, call.env()?),
             options: SETTINGS.iter().map(|setting| setting.to_string()).collect(),
             index: PathBuf::new(),
             prefix: String::new(),
@@ -234,8 +235,8 @@ impl<'a> Repository<'a> {
     }
 }
 
-fn environment(root: &Path, call: &Call) -> Variables {
-    let mut env = Variables::inherited(&call.env);
+fn environment(root: &Path, host: &Arc<Environment>) -> Variables {
+    let mut env = Variables::inherited(host);
     env.remove(|name| name.starts_with("GIT_") && !INHERITED.iter().any(|ok| name.starts_with(ok)));
     // It would make `git config` list another file than the one that the other commands obey.
     env.remove(|name| name == "GIT_CONFIG");

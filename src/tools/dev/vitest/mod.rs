@@ -106,7 +106,7 @@ impl Tool for RunVitest {
         let folder = dunce::canonicalize(scratch.path()).map_err(scratch_failed)?;
         let is_filtered = input.test_name.is_some();
         let writable = Some(folder.clone());
-        let plan = move |root: &Root, env| plan(input, &folder, root, env);
+        let plan = |root: &Root, env| plan(&input, &folder, root, env);
         let outcome = self.0.run(call, writable, plan).await?;
         if let Some(timeout) = outcome.exit.timeout {
             let advice = "Run fewer tests with `path` or `testName`, or look for one that hangs";
@@ -122,16 +122,16 @@ impl Tool for RunVitest {
     }
 }
 
-fn plan(input: Input, scratch: &Path, root: &Root, env: Variables) -> Result<Launch> {
+fn plan(input: &Input, scratch: &Path, root: &Root, env: Variables) -> Result<Launch> {
     let reporter = scratch.join("reporter.mjs");
     fs::write(&reporter, REPORTER).map_err(scratch_failed)?;
     let mut launch = Launch::program("node", root.real(), env)?;
     launch.env.set("TOOLBOX_VITEST_REPORT", scratch.join(REPORT_FILE));
     launch.env.remove(|name| name == "TOOLBOX_VITEST_SCOPE");
     launch.args = vec![find_vitest(root.real())?.into(), "run".into()];
-    if let Some(path) = input.path {
+    if let Some(path) = &input.path {
         // Vitest looks for this text anywhere in a path. Absolute, it is also never an option.
-        let place = root.find(&path)?;
+        let place = root.find(path)?;
         launch.env.set("TOOLBOX_VITEST_SCOPE", &place.real);
         launch.args.push(if place.is_dir() { place.real.join("") } else { place.real }.into());
     }
