@@ -140,11 +140,27 @@ fn is_secret_value(value: &str) -> bool {
 /// The password of each `scheme://user:password@host` in `text`, and a key in the user's place.
 fn url_credentials(text: &str) -> impl Iterator<Item = &str> {
     let credentials = text.split("://").skip(1).filter_map(|rest| {
-        let (login, _) = rest.split(['/', ' ']).next()?.rsplit_once('@')?;
+        let login = url_login(rest.split(' ').next()?)?;
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         Some([if user.len() >= KEY_BYTES { user } else { "" }, password])
     });
     credentials.flatten().filter(|text| !text.is_empty())
+}
+
+/// What comes before the host, in what follows a URL's `://`.
+fn url_login(rest: &str) -> Option<&str> {
+    let first = rest.split('/').next()?;
+    // A colon that starts no port starts a password, and people paste those with `/` in them.
+    let is_cut_password = first.split_once(':').is_some_and(|(user, after)| {
+        let is_port = !after.is_empty() && after.bytes().all(|byte| byte.is_ascii_digit());
+        // Not a drive letter, and not an IPv6 address.
+        !is_port && (user.len(), after) != (1, "") && !user.starts_with('[')
+    });
+    match first.rsplit_once('@') {
+        None if is_cut_password => rest.split_once('@'),
+        found => found,
+    }
+    .map(|(login, _)| login)
 }
 
 /// The secret values in the query of a URL.
@@ -191,6 +207,8 @@ mod tests {
         for value in [
             "postgres://app:p@ss@db/app",
             "redis://:hunter2@cache",
+            "redis://:a/b@cache",
+            "postgres://app:/a+b=@db/app",
             "Server=db;User Id=sa;Password=x",
             "Server=db;Uid=sa;Pwd=x",
             "Endpoint=sb://bus.test/;SharedAccessKeyName=root;SharedAccessKey=x",
@@ -200,7 +218,15 @@ mod tests {
         ] {
             assert!(is_secret("X", value), "{value}");
         }
-        for value in ["http://localhost:3000/@scope", "ssh://git@host:22/repo", "sk-SK", ""] {
+        for value in [
+            "http://localhost:3000/@scope",
+            "http://[::1]:3000/@scope",
+            "file://C:/me@home",
+            "https://registry.test/@scope",
+            "ssh://git@host:22/repo",
+            "sk-SK",
+            "",
+        ] {
             assert!(!is_secret("X", value), "{value}");
         }
     }
