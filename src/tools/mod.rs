@@ -2,6 +2,8 @@
 
 pub mod dev;
 pub mod docker;
+#[cfg(test)]
+mod example;
 pub mod files;
 pub mod knowledge;
 pub mod linear;
@@ -33,4 +35,19 @@ pub fn all() -> impl Iterator<Item = &'static Definition> {
 pub fn find(name: &str) -> Result<&'static Definition> {
     let found = all().find(|definition| definition.name == name);
     found.ok_or_else(|| Code::Internal.error(format!("No tool is registered as {name}.")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    static EXAMPLE: Definition = Definition::of::<example::CountWords>();
+
+    #[test]
+    fn the_example_in_the_docs_is_a_tool() {
+        let lines = |text: &'static str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
+        let docs = lines(include_str!("../../docs/architecture.md"));
+        assert!(docs.contains(&format!("```rust\n{}\n```", lines(include_str!("example.rs")))));
+        assert!(EXAMPLE.create("{}").unwrap().check_input(r#"{"text":"two words"}"#).is_ok());
+    }
 }
