@@ -116,7 +116,7 @@ fn setback(reply: &Reply) -> Option<ToolError> {
 mod tests {
     use std::io::{self, BufRead, BufReader, Write};
     use std::net::{Ipv4Addr, TcpListener};
-    use std::sync::{Arc, mpsc};
+    use std::sync::mpsc;
 
     use super::*;
     use crate::tool::Environment;

@@ -9,17 +9,20 @@ use parking_lot::Mutex;
 use super::secrets::is_secret;
 use crate::tool::Environment;
 
-type Inherited = Arc<BTreeMap<String, OsString>>;
+/// The host's last variables, with what is inherited of them. Sifting them anew for each command
+/// would be a good part of a short one's time.
+static LAST: Mutex<Option<(Arc<Environment>, Variables)>> = Mutex::new(None);
 
-/// The host's last snapshot, with what is inherited of it. Sifting it anew for each command would
-/// be a good part of a short one's time.
-static LAST: Mutex<Option<(Arc<Environment>, Inherited)>> = Mutex::new(None);
-
+/// Sorted by name.
 #[derive(Clone, Default)]
-pub struct Variables {
-    inherited: Inherited,
-    /// `None` takes an inherited variable away.
-    changes: BTreeMap<String, Option<OsString>>,
+pub struct Variables(Vec<Arc<Variable>>);
+
+pub struct Variable {
+    pub name: String,
+    pub value: OsString,
+    /// As `execve` takes it. `None` if it holds a NUL.
+    #[cfg(target_os = "linux")]
+    pub assignment: Option<std::ffi::CString>,
 }
 
 impl Variables {
@@ -27,18 +30,19 @@ impl Variables {
     pub fn inherited(host: &Arc<Environment>) -> Self {
         let mut last = LAST.lock();
         last.take_if(|(known, _)| !Arc::ptr_eq(known, host));
-        let (_, inherited) = last.get_or_insert_with(|| (Arc::clone(host), without_secrets(host)));
-        Self { inherited: Arc::clone(inherited), changes: BTreeMap::new() }
+        last.get_or_insert_with(|| (Arc::clone(host), without_secrets(host))).1.clone()
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        let name = key(name);
-        let changed = self.changes.get(&name).map(Option::as_ref);
-        changed.unwrap_or_else(|| self.inherited.get(&name)).map(OsString::as_os_str)
+        self.find(&key(name)).ok().map(|at| self.0[at].value.as_os_str())
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.changes.insert(key(name), Some(value.into()));
+        let variable = Arc::new(Variable::new(key(name), value.into()));
+        match self.find(&variable.name) {
+            Ok(at) => self.0[at] = variable,
+            Err(at) => self.0.insert(at, variable),
+        }
     }
 
     pub fn extend(&mut self, variables: &BTreeMap<String, String>) {
@@ -46,27 +50,41 @@ impl Variables {
     }
 
     pub fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {
-        let names = self.inherited.keys().chain(self.changes.keys());
-        let unwanted: Vec<_> = names.filter(|name| is_unwanted(name)).cloned().collect();
-        self.changes.extend(unwanted.into_iter().map(|name| (name, None)));
+        self.0.retain(|variable| !is_unwanted(&variable.name));
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&String, &OsString)> {
-        let kept = self.inherited.iter().filter(|(name, _)| !self.changes.contains_key(*name));
-        kept.chain(self.changes.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))))
+    pub fn iter(&self) -> impl Iterator<Item = &Variable> {
+        self.0.iter().map(Arc::as_ref)
+    }
+
+    fn find(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&name, |variable| &variable.name)
     }
 }
 
-fn without_secrets(host: &Environment) -> Inherited {
+impl Variable {
+    fn new(name: String, value: OsString) -> Self {
+        #[cfg(target_os = "linux")]
+        let assignment = [name.as_bytes(), b"=", value.as_encoded_bytes()].concat();
+        Self {
+            #[cfg(target_os = "linux")]
+            assignment: std::ffi::CString::new(assignment).ok(),
+            name,
+            value,
+        }
+    }
+}
+
+fn without_secrets(host: &Environment) -> Variables {
     let (secret, plain): (Vec<_>, Vec<_>) =
         host.0.iter().partition(|(name, value)| is_secret(name, value));
-    let mut variables: BTreeMap<_, _> =
-        plain.into_iter().map(|(name, value)| (key(name), value.into())).collect();
+    let mut variables = Variables::default();
+    plain.into_iter().for_each(|(name, value)| variables.set(name, value));
     if secret.iter().any(|(name, _)| name.starts_with("GIT_CONFIG_")) {
         // Git refuses to start when one of the settings that this counts is missing.
-        variables.remove("GIT_CONFIG_COUNT");
+        variables.remove(|name| name == "GIT_CONFIG_COUNT");
     }
-    Arc::new(variables)
+    variables
 }
 
 /// On Windows, `Path` and `PATH` are one variable.

@@ -5,7 +5,7 @@
 //! calling thread sleeps, until it has executed its program. No thread of the host is ever confined.
 
 use std::convert::Infallible;
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, OsString, c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
@@ -38,18 +38,15 @@ enum Failure {
 }
 
 pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
-    let (mut args, mut env) = (Strings::new(), Strings::new());
-    args.push(&[launch.name.as_bytes()])?;
-    for arg in &launch.args {
-        args.push(&[arg.as_bytes()])?;
-    }
-    for (name, value) in launch.env.iter() {
-        env.push(&[name.as_bytes(), b"=", value.as_bytes()])?;
-    }
+    let args =
+        [launch.name.as_ref()].into_iter().chain(launch.args.iter().map(OsString::as_os_str));
+    let args: Vec<_> = args.map(|arg| CString::new(arg.as_bytes())).collect::<Result<_, _>>()?;
+    let env = launch.env.iter().map(|variable| variable.assignment.as_ref());
+    let env: Vec<_> = env.collect::<Option<_>>().ok_or(io::ErrorKind::InvalidInput)?;
     let mut plan = Plan {
         program: &CString::new(launch.program.as_os_str().as_bytes())?,
-        args: &args.pointers(),
-        env: &env.pointers(),
+        args: &pointers(&args),
+        env: &pointers(env),
         cwd: &CString::new(launch.cwd.as_os_str().as_bytes())?,
         stdio: &stdio,
         jail: launch.jail.as_ref(),
@@ -64,32 +61,8 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
     })
 }
 
-/// C strings, end to end in one buffer.
-struct Strings {
-    bytes: Vec<u8>,
-    starts: Vec<usize>,
-}
-
-impl Strings {
-    /// With room for a usual environment.
-    fn new() -> Self {
-        Self { bytes: Vec::with_capacity(4096), starts: Vec::with_capacity(128) }
-    }
-
-    fn push(&mut self, parts: &[&[u8]]) -> io::Result<()> {
-        if parts.iter().any(|part| part.contains(&0)) {
-            return Err(io::ErrorKind::InvalidInput.into());
-        }
-        self.starts.push(self.bytes.len());
-        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
-        self.bytes.push(0);
-        Ok(())
-    }
-
-    fn pointers(&self) -> Vec<*const c_char> {
-        let strings = self.starts.iter().map(|&start| self.bytes[start..].as_ptr().cast());
-        strings.chain([ptr::null()]).collect()
-    }
+fn pointers<'a>(strings: impl IntoIterator<Item = &'a CString>) -> Vec<*const c_char> {
+    strings.into_iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect()
 }
 
 fn clone(plan: &mut Plan) -> io::Result<Pid> {
