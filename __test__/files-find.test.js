@@ -195,6 +195,8 @@ test('a glob that fits no file says so', async () => {
   for (const glob of ['scr/**', 'src', '*.ts,*.js']) {
     assert.match((await search(tree('src/a.ts'), { glob })).note, /No file matches the glob/);
   }
+  const hidden = { ...tree('dist/a.js'), '.gitignore': 'dist' };
+  assert.match((await search(hidden, { glob: '*.js' })).note, /No file matches.*includeIgnored/);
   assert.equal((await search(tree('src/a.ts'), { glob: '*.ts', query: 'no' })).note, undefined);
 });
 

@@ -3,7 +3,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { deleteFile, editFile, readFile, writeFile } from 'toolbox-native';
-import { allPages, failsWith, POSIX, scratch } from './support/index.js';
+import { allPages, failsWith, POSIX, runScript, scratch } from './support/index.js';
 
 function workspace(files, options) {
   const root = scratch(files);
@@ -185,6 +185,22 @@ test('a delete never takes the root or a protected file', async () => {
     await failsWith('protected_path', remove(path, { recursive: true }));
   }
   assert.ok(fs.existsSync(at('app/a')) && fs.existsSync(at('app/z/.env')));
+});
+
+test('a delete that fails midway says that a part may be gone', POSIX, () => {
+  // In a process of its own, because root may delete anything.
+  const output = runScript(`
+    import * as fs from 'node:fs';
+    import { deleteFile } from 'toolbox-native';
+    if (process.getuid() === 0) process.setuid(65534);
+    const root = fs.mkdtempSync('/tmp/toolbox-test-');
+    fs.mkdirSync(root + '/tree/locked/inner', { recursive: true });
+    fs.chmodSync(root + '/tree/locked', 0o555);
+    const removal = deleteFile({ root }).execute({ path: 'tree', recursive: true });
+    await removal.catch((error) => console.log(error.code, error.message));
+    fs.chmodSync(root + '/tree/locked', 0o755);
+    fs.rmSync(root, { recursive: true });`);
+  assert.match(output, /^permission_denied .* A part of tree may have been deleted/);
 });
 
 test('a delete removes a symlink, never its target', async () => {
