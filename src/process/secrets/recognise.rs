@@ -56,6 +56,9 @@ const MARKS: &[&str] = &[
 /// The parameters of a URL that hold a secret, beside those with the name of a secret variable.
 const PARAMETERS: &[&str] = &["sig", "signature", "x-amz-signature", "x-goog-signature"];
 
+/// Where a colon before a path is usual, as in `host:org/repo@v1` and `C:/Users/me@corp`.
+const SCHEMES_OF_PATHS: &[&str] = &["file", "git", "sqlite", "ssh"];
+
 /// What a name says of its value.
 #[derive(PartialEq)]
 enum Name {
@@ -139,28 +142,33 @@ fn is_secret_value(value: &str) -> bool {
 
 /// The password of each `scheme://user:password@host` in `text`, and a key in the user's place.
 fn url_credentials(text: &str) -> impl Iterator<Item = &str> {
-    let credentials = text.split("://").skip(1).filter_map(|rest| {
-        let login = url_login(rest.split(' ').next()?)?;
-        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let urls = text.split("://").zip(text.split("://").skip(1));
+    let credentials = urls.filter_map(|(scheme, rest)| {
+        let login = rest.split(['/', ' ']).next()?.rsplit_once('@').map(|(login, _)| login);
+        let (user, password) = login
+            .and_then(|login| login.split_once(':'))
+            .or_else(|| login_with_slash(scheme, rest))
+            .or(login.zip(Some("")))?;
         Some([if user.len() >= KEY_BYTES { user } else { "" }, password])
     });
     credentials.flatten().filter(|text| !text.is_empty())
 }
 
-/// What comes before the host, in what follows a URL's `://`.
-fn url_login(rest: &str) -> Option<&str> {
-    let first = rest.split('/').next()?;
-    // A colon that starts no port starts a password, and people paste those with `/` in them.
-    let is_cut_password = first.split_once(':').is_some_and(|(user, after)| {
-        let is_port = !after.is_empty() && after.bytes().all(|byte| byte.is_ascii_digit());
-        // Not a drive letter, and not an IPv6 address.
-        !is_port && (user.len(), after) != (1, "") && !user.starts_with('[')
-    });
-    match first.rsplit_once('@') {
-        None if is_cut_password => rest.split_once('@'),
-        found => found,
+/// People paste passwords without encoding their `/`. `rest` is what follows a URL's `://`.
+fn login_with_slash<'a>(scheme: &str, rest: &'a str) -> Option<(&'a str, &'a str)> {
+    let (user, after) = rest.split([' ', '"']).next()?.split_once(':')?;
+    let past_digits = after.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_port = match past_digits.len() < after.len() {
+        true => past_digits.starts_with(['/', ',', ';', '?', '#']),
+        false => after.starts_with(['$', '%', '{', '<']),
+    };
+    let is_path = SCHEMES_OF_PATHS.iter().any(|name| scheme.ends_with(name));
+    if is_port || is_path || user.contains(['/', '[']) {
+        return None;
     }
-    .map(|(login, _)| login)
+    let at = after.find('@')?;
+    let host_end = after[at..].find('/').map_or(after.len(), |slash| at + slash);
+    after[..host_end].rsplit_once('@').map(|(password, _)| (user, password))
 }
 
 /// The secret values in the query of a URL.
@@ -207,8 +215,6 @@ mod tests {
         for value in [
             "postgres://app:p@ss@db/app",
             "redis://:hunter2@cache",
-            "redis://:a/b@cache",
-            "postgres://app:/a+b=@db/app",
             "Server=db;User Id=sa;Password=x",
             "Server=db;Uid=sa;Pwd=x",
             "Endpoint=sb://bus.test/;SharedAccessKeyName=root;SharedAccessKey=x",
@@ -220,14 +226,29 @@ mod tests {
         }
         for value in [
             "http://localhost:3000/@scope",
+            "http://localhost:3000?next=/u/@me",
+            "http://localhost:${PORT}/@vite/client",
             "http://[::1]:3000/@scope",
-            "file://C:/me@home",
             "https://registry.test/@scope",
+            "mongodb://h1:27017,h2:27017/db?appName=svc@prod",
+            r#"{"api":"http://localhost:3000","pkg":"a/b","mail":"me@x.test"}"#,
+            "file://C:/me@home",
             "ssh://git@host:22/repo",
+            "git+ssh://git@host:org/repo.git@v1.2.3",
             "sk-SK",
             "",
         ] {
             assert!(!is_secret("X", value), "{value}");
+        }
+    }
+
+    #[test]
+    fn a_password_may_hold_a_slash() {
+        for user in ["", "u", "app", "me@x.test"] {
+            for password in ["Zk9/Qw7", "/Qw7+=", "9Zk/Qw7/", "Zk9/Qw7@rT2"] {
+                let url = format!("postgres://{user}:{password}@db:5432/app?mail=a@b");
+                assert_eq!(url_credentials(&url).collect::<Vec<_>>(), [password], "{url}");
+            }
         }
     }
 }
