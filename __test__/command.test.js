@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { Worker } from 'node:worker_threads';
 import { createSubprocessTool } from 'toolbox-native';
-import { failsWith, scratch } from './support/index.js';
+import { failsWith, runScript, scratch } from './support/index.js';
 import { isRunning, stateOf, until, watchdogOf, withEnv } from './support/process.js';
 
 const PACKAGE = new URL('../index.js', import.meta.url).href;
@@ -85,6 +85,23 @@ test('each call has process.env as it is at that moment', async () => {
   }
 });
 
+test('commands work in a host that has closed its own input and errors', () => {
+  for (const sandbox of [false, 'auto']) {
+    const output = runScript(`
+      import { closeSync } from 'node:fs';
+      import { createSubprocessTool } from 'toolbox-native';
+      const tool = createSubprocessTool(${JSON.stringify({ cwd: scratch(), sandbox })});
+      await tool.execute({ command: 'true' });
+      closeSync(0);
+      closeSync(2);
+      for (const stdin of ['', 'in']) {
+        const { stdout, stderr } = await tool.execute({ command: 'cat; printf err >&2', stdin });
+        console.log(stdout + '|' + stderr);
+      }`);
+    assert.equal(output, '|err\nin|err\n');
+  }
+});
+
 test('a replaced process.env counts, and one that cannot be read stops the command', async () => {
   const { root, run } = setUp();
   const real = process.env;
@@ -96,8 +113,8 @@ test('a replaced process.env counts, and one that cannot be read stops the comma
   };
   const odd = { ...real, COUNT: 3, GONE: undefined, SPLIT: 'a\0b', LAST: 'z' };
   assert.equal((await under(odd, 'echo $COUNT,$GONE,$SPLIT,$LAST')).stdout, '3,,,z\n');
-  const broken = Object.defineProperty({ ...real }, 'BAD', { get: () => assert.fail() });
-  await failsWith('internal', under(broken, 'touch ran'), /process\.env/);
+  const broken = Object.defineProperty({ ...real }, 'BAD', { get: () => assert.fail('no') });
+  await failsWith('internal', under(broken, 'touch ran'), /process\.env: .*no/);
   assert.equal(existsSync(join(root, 'ran')), false);
 });
 

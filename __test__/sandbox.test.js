@@ -207,3 +207,9 @@ pty.spawn(['sh', '-c', 'test -t 0 && echo terminal > /dev/tty'])`,
   });
   assert.match(await succeeds('python3 -m venv env && env/bin/python check.py'), /terminal/);
 });
+
+test('a variable in env wins over the sandbox’s own', SANDBOX, async () => {
+  const tool = createSubprocessTool({ cwd: scratch(), env: { GOCACHE: '/mine' } });
+  const { stdout } = await tool.execute({ command: 'echo $GOCACHE $GOMODCACHE' });
+  assert.match(stdout, /^\/mine \S+\/go-mod\n$/);
+});

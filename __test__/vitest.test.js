@@ -49,6 +49,12 @@ for (const major of [4, 5]) {
     return { top, run: (input = {}) => tool.execute(input) };
   };
 
+  check('env cannot redirect the reporter, as that of an outer run would', async () => {
+    const outer = { TOOLBOX_VITEST_SCOPE: '/other', TOOLBOX_VITEST_REPORT: '/other/report' };
+    const env = { ...outer, ...(needsNode && { PATH }) };
+    assert.equal((await project({ 'a.test.js': PASSING }, { env }).run()).passed, 1);
+  });
+
   check('a failure has its file, name, line, expected and actual', async () => {
     const { run } = project({ 'src/cart.test.ts': `type Unused = 1;\n${CART}` });
     const { failures, sandboxed, ...counts } = await run();

@@ -66,9 +66,12 @@ impl NativeTool {
             abort: abort.map_or_else(|| new_token(env), |abort| Ok(abort.0.clone()))?,
             host: host.map(host::NativeHost::connect),
         };
-        let reply = self.0.start(request, || read_env.call(()).ok());
+        let unreadable = |error: Error| {
+            Code::Internal.error(format!("Cannot read the server's process.env: {}", error.reason))
+        };
+        let reply = self.0.start(request, || read_env.call(()).map_err(unreadable));
         let (deferred, promise) = env.create_deferred()?;
-        // The call waits for this, so it cannot be refused.
+        // The call keeps the receiver until this arrives, so sending cannot fail.
         let _ = reply.send(Box::new(|outcome| deferred.resolve(|_| Ok(outcome?))));
         Ok(promise)
     }

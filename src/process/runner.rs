@@ -81,7 +81,7 @@ impl Runner {
             let root = self.workspace.open()?;
             let (mut launch, secrets) = call.with_env(|host| {
                 let mut env = Variables::inherited(host);
-                env.extend(&self.env);
+                self.env.iter().for_each(|(name, value)| env.set(name, value));
                 let launch = plan(&root, env)?;
                 // Read now as well as afterwards, because the command may move or rewrite them.
                 let secrets = Secrets::on_the_way(root.real(), &launch.cwd);
@@ -125,9 +125,12 @@ impl Runner {
         host: &Environment,
     ) -> Result<Option<Confinement>> {
         let Some(sandbox) = &self.sandbox else { return Ok(None) };
+        let planned = launch.env.clone();
         let confinement = sandbox.prepare(root, scratch, host, &mut launch.env)?;
         // The user's variables win over the sandbox's.
-        launch.env.extend(&self.env);
+        for (name, value) in self.env.keys().filter_map(|name| Some((name, planned.get(name)?))) {
+            launch.env.set(name, value);
+        }
         confinement.map(|confinement| confinement.apply(launch).map(|()| confinement)).transpose()
     }
 }

@@ -1,6 +1,5 @@
 //! The environment of a child.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
@@ -43,10 +42,6 @@ impl Variables {
             Ok(at) => self.0[at] = variable,
             Err(at) => self.0.insert(at, variable),
         }
-    }
-
-    pub fn extend(&mut self, variables: &BTreeMap<String, String>) {
-        variables.iter().for_each(|(name, value)| self.set(name, value));
     }
 
     pub fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {

@@ -31,8 +31,8 @@ impl Call {
         self.env.wait()
     }
 
-    /// What `work` makes of the host's variables, sooner than by way of [`Self::env`]. It may first
-    /// run on those of an earlier call, so they must not decide what it changes.
+    /// What `work` makes of the host's variables, sooner than by way of [`Self::env`]. `work` may
+    /// first run on another call's variables, so its side effects must not depend on them.
     pub fn with_env<T>(&self, work: impl Fn(&Arc<Environment>) -> Result<T>) -> Result<T> {
         self.env.anticipate(work)
     }

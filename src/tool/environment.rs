@@ -7,7 +7,7 @@ use std::{iter, thread};
 
 use parking_lot::Mutex;
 
-use super::{Code, Result};
+use super::Result;
 
 /// JavaScript reads about a hundred variables in this time.
 const USUAL_READING: Duration = Duration::from_micros(150);
@@ -45,15 +45,14 @@ impl Environment {
 
 /// A call's [`Environment`], which the JavaScript thread reads while the call gets under way.
 #[derive(Default)]
-pub(super) struct Snapshot(OnceLock<Option<Arc<Environment>>>);
+pub(super) struct Snapshot(OnceLock<Result<Arc<Environment>>>);
 
 impl Snapshot {
     pub fn of(env: Environment) -> Self {
-        Self(Some(Arc::new(env)).into())
+        Self(Ok(Arc::new(env)).into())
     }
 
-    /// `None` says that there will be no variables.
-    pub fn deliver(&self, text: Option<String>) {
+    pub fn deliver(&self, text: Result<String>) {
         self.0.get_or_init(|| text.map(Environment::parse));
     }
 
@@ -63,8 +62,7 @@ impl Snapshot {
         while self.0.get().is_none() && asked.elapsed() < USUAL_READING {
             thread::yield_now();
         }
-        let env = self.0.wait().as_ref();
-        env.ok_or_else(|| Code::Internal.error("The server's process.env could not be read."))
+        self.0.wait().as_ref().map_err(Clone::clone)
     }
 
     /// Rather than wait, starts `work` on the last variables, and repeats it if they have changed.
@@ -82,18 +80,19 @@ impl Snapshot {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tool::Code;
 
     #[test]
     fn work_on_earlier_variables_is_never_the_outcome() {
-        Snapshot::default().deliver(Some("A\0old\0".into()));
-        for (text, expected) in [(Some("A\0new\0"), Ok("new".into())), (None, Err(Code::Internal))]
-        {
+        let outcome = |text: Result<String>| {
+            Snapshot::default().deliver(Ok("A\0old\0".into()));
             let snapshot = Snapshot::default();
-            let outcome = snapshot.anticipate(|env| {
-                snapshot.deliver(text.map(String::from));
-                Ok(env.get("A").unwrap_or_default().to_owned())
-            });
-            assert_eq!(outcome.map_err(|error| error.code), expected);
-        }
+            snapshot.anticipate(|env| {
+                snapshot.deliver(text.clone());
+                Ok(env.0["A"].clone())
+            })
+        };
+        assert_eq!(outcome(Ok("A\0new\0".into())).unwrap(), "new");
+        assert_eq!(outcome(Err(Code::Io.error("unreadable"))).unwrap_err().code, Code::Io);
     }
 }

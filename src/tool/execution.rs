@@ -24,15 +24,19 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub enum Execution {
     /// On the shared runtime, so it must not block. The dispatcher drops it.
     Async,
-    /// On the shared runtime too, but it awaits [`Call::stopped`] itself, to clean up first.
+    /// On the shared runtime too, but it awaits [`super::Call::stopped`] itself, to clean up first.
     Graceful,
     /// As `Graceful`, but on a thread that may block until it first waits.
     Eager,
-    /// On a thread of its own, so it may block. It polls [`Call::check`] to end itself.
+    /// On a thread of its own, so it may block. It polls [`super::Call::check`] to end itself.
     Blocking,
 }
 
 impl Execution {
+    pub(super) fn starts_on_own_thread(self) -> bool {
+        matches!(self, Self::Eager | Self::Blocking)
+    }
+
     /// Straight to the thread that is needed: going by way of a worker doubles a small call's time.
     pub(super) fn spawn(self, task: impl Future<Output = ()> + Send + 'static) {
         match self {

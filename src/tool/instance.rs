@@ -54,7 +54,7 @@ impl Instance {
     pub fn start(
         self: &Arc<Self>,
         request: Request,
-        read_env: impl FnOnce() -> Option<String>,
+        read_env: impl FnOnce() -> Result<String>,
     ) -> oneshot::Sender<Reply> {
         let Request { input, conversation, abort, host } = request;
         let env = Arc::new(Snapshot::default());
@@ -69,13 +69,23 @@ impl Instance {
         };
         let (sender, reply) = oneshot::channel::<Reply>();
         let instance = Arc::clone(self);
-        self.definition.execution.spawn(async move {
+        let task = async move {
             let outcome = AssertUnwindSafe(instance.dispatch(input, &call)).catch_unwind().await;
             if let Ok(reply) = reply.await {
                 reply(outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref()))));
             }
-        });
-        env.deliver(self.definition.reads_env.then(read_env).flatten());
+        };
+        let Definition { execution, reads_env, .. } = *self.definition;
+        let undeclared = || Err(Code::Internal.error("The tool does not set READS_ENV."));
+        let deliver_env = || env.deliver(if reads_env { read_env() } else { undeclared() });
+        if execution.starts_on_own_thread() {
+            execution.spawn(task);
+            deliver_env();
+        } else {
+            // The shared runtime must never wait for a JavaScript thread.
+            deliver_env();
+            execution.spawn(task);
+        }
         sender
     }
 
@@ -154,7 +164,7 @@ mod tests {
             let signal = request.abort.clone();
             let instance = Arc::new(definition.create(options).unwrap());
             let reply = Box::new(move |outcome| sender.send(outcome).unwrap());
-            assert!(instance.start(request, || None).send(reply).is_ok());
+            assert!(instance.start(request, || unreachable!()).send(reply).is_ok());
             if abort {
                 signal.cancel();
             }

@@ -68,7 +68,8 @@ pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
 }
 
 /// Waits a moment on this thread. A short program is then over before the runtime is involved,
-/// whose hand-overs between threads would be much of its time.
+/// whose hand-overs between threads would be much of its time. Its output closes as it exits,
+/// and that is cheaper to wait for than the exit itself.
 fn exits_at_once(leader: Pid, pipes: &Pipes) -> bool {
     let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
     closes_within(&pipes.stdout, SHORT_RUN_MS)

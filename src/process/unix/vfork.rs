@@ -11,7 +11,7 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::{io, ptr};
 
-use rustix::io::retry_on_intr;
+use rustix::io::{fcntl_dupfd_cloexec, retry_on_intr};
 use rustix::process::{self, Pid, WaitOptions};
 
 use crate::process::Launch;
@@ -43,12 +43,13 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
     let args: Vec<_> = args.map(|arg| CString::new(arg.as_bytes())).collect::<Result<_, _>>()?;
     let env = launch.env.iter().map(|variable| variable.assignment.as_ref());
     let env: Vec<_> = env.collect::<Option<_>>().ok_or(io::ErrorKind::InvalidInput)?;
+    let [stdin, stdout, stderr] = stdio.map(above_stdio);
     let mut plan = Plan {
         program: &CString::new(launch.program.as_os_str().as_bytes())?,
         args: &pointers(&args),
         env: &pointers(env),
         cwd: &CString::new(launch.cwd.as_os_str().as_bytes())?,
-        stdio: &stdio,
+        stdio: &[stdin?, stdout?, stderr?],
         jail: launch.jail.as_ref(),
         failure: None,
     };
@@ -59,6 +60,12 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
         Failure::Start(error) => error,
         Failure::Jail(error) => unavailable(&format!("the system refused it: {error}")).into(),
     })
+}
+
+/// A host that has closed its own input or output gives those numbers out again. The child would
+/// overwrite such a descriptor, or close it as the program starts.
+fn above_stdio(file: OwnedFd) -> io::Result<OwnedFd> {
+    if file.as_raw_fd() > 2 { Ok(file) } else { Ok(fcntl_dupfd_cloexec(file, 3)?) }
 }
 
 fn pointers<'a>(strings: impl IntoIterator<Item = &'a CString>) -> Vec<*const c_char> {
@@ -92,8 +99,9 @@ extern "C" fn child(plan: *mut c_void) -> c_int {
 }
 
 fn become_program(plan: &Plan) -> Result<Infallible, Failure> {
-    leave_host(plan).map_err(Failure::Start)?;
+    // First, because the jail's descriptor may have one of the numbers that the pipes take.
     plan.jail.map_or(Ok(()), Jail::enter).map_err(Failure::Jail)?;
+    leave_host(plan).map_err(Failure::Start)?;
     // SAFETY: both lists end in a null pointer, and their strings outlive the plan.
     unsafe { libc::execve(plan.program.as_ptr(), plan.args.as_ptr(), plan.env.as_ptr()) };
     Err(Failure::Start(io::Error::last_os_error()))
