@@ -43,7 +43,8 @@ export function median(values) {
  * @returns {Row}
  */
 export function speedRow({ work, peer, ours, theirs, floor, goal }) {
-  const ratio = theirs / ours;
+  // Rounded down, so that a figure never reads as a floor that it misses.
+  const ratio = Math.floor((10 * theirs) / ours) / 10;
   const time = (/** @type {number} */ ms) => `${Number(ms.toPrecision(3))} ms`;
   return {
     work,
