@@ -69,10 +69,9 @@ impl NativeTool {
         let unreadable = |error: Error| {
             Code::Internal.error(format!("Cannot read the server's process.env: {}", error.reason))
         };
-        let reply = self.0.start(request, || read_env.call(()).map_err(unreadable));
         let (deferred, promise) = env.create_deferred()?;
-        // The call keeps the receiver until this arrives, so sending cannot fail.
-        let _ = reply.send(Box::new(|outcome| deferred.resolve(|_| Ok(outcome?))));
+        let read_env = || read_env.call(()).map_err(unreadable);
+        self.0.start(request, read_env, |outcome| deferred.resolve(|_| Ok(outcome?)));
         Ok(promise)
     }
 }

@@ -1,16 +1,12 @@
 //! The host's variables, and how they reach a call.
 
 use std::collections::BTreeMap;
+use std::iter;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
-use std::{iter, thread};
 
 use parking_lot::Mutex;
 
 use super::Result;
-
-/// JavaScript reads about a hundred variables in this time.
-const USUAL_READING: Duration = Duration::from_micros(150);
 
 /// The last variables with their text. The next are nearly always the same.
 static LAST: Mutex<Option<(String, Arc<Environment>)>> = Mutex::new(None);
@@ -57,11 +53,6 @@ impl Snapshot {
     }
 
     pub fn wait(&self) -> Result<&Arc<Environment>> {
-        // Falling asleep and being woken would take longer than what is left of the reading.
-        let asked = Instant::now();
-        while self.0.get().is_none() && asked.elapsed() < USUAL_READING {
-            thread::yield_now();
-        }
         self.0.wait().as_ref().map_err(Clone::clone)
     }
 

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use serde_json::Value;
-use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::definition::Erased;
@@ -36,9 +35,6 @@ pub struct Request {
     pub host: Option<Host>,
 }
 
-/// Gets a call's result, as JSON, on the thread that made it.
-pub type Reply = Box<dyn FnOnce(Result<String>) + Send>;
-
 impl Instance {
     pub fn input_schema(&self) -> &Value {
         self.input_schema.get_or_init(self.definition.input_schema)
@@ -49,13 +45,14 @@ impl Instance {
         validate::input(json, self.input_schema(), self.definition.json_fields)
     }
 
-    /// Starts a call on another thread. Waking that one takes about as long as what is left for
-    /// this one, which is `read_env` and making a [`Reply`], so those are done meanwhile.
+    /// Starts a call on another thread, where `reply` gets the result as JSON. `read_env` runs on
+    /// this one, if it can be while the other wakes.
     pub fn start(
         self: &Arc<Self>,
         request: Request,
         read_env: impl FnOnce() -> Result<String>,
-    ) -> oneshot::Sender<Reply> {
+        reply: impl FnOnce(Result<String>) + Send + 'static,
+    ) {
         let Request { input, conversation, abort, host } = request;
         let env = Arc::new(Snapshot::default());
         let call = Call {
@@ -67,13 +64,10 @@ impl Instance {
             timeout: self.timeout,
             max_output_bytes: self.max_output_bytes,
         };
-        let (sender, reply) = oneshot::channel::<Reply>();
         let instance = Arc::clone(self);
         let task = async move {
             let outcome = AssertUnwindSafe(instance.dispatch(input, &call)).catch_unwind().await;
-            if let Ok(reply) = reply.await {
-                reply(outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref()))));
-            }
+            reply(outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref()))));
         };
         let Definition { execution, reads_env, .. } = *self.definition;
         let undeclared = || Err(Code::Internal.error("The tool does not set READS_ENV."));
@@ -86,7 +80,6 @@ impl Instance {
             deliver_env();
             execution.spawn(task);
         }
-        sender
     }
 
     async fn dispatch(&self, input: String, call: &Call) -> Result<String> {
@@ -163,8 +156,11 @@ mod tests {
             let request = Request { input: input.into(), ..Request::default() };
             let signal = request.abort.clone();
             let instance = Arc::new(definition.create(options).unwrap());
-            let reply = Box::new(move |outcome| sender.send(outcome).unwrap());
-            assert!(instance.start(request, || unreachable!()).send(reply).is_ok());
+            instance.start(
+                request,
+                || unreachable!(),
+                move |outcome| sender.send(outcome).unwrap(),
+            );
             if abort {
                 signal.cancel();
             }
