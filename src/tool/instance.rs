@@ -46,7 +46,7 @@ impl Instance {
     }
 
     /// Starts a call on another thread, where `reply` gets the result as JSON. `read_env` runs on
-    /// this one, if it can be while the other wakes.
+    /// this one, and a thread that may block is woken first, so that the two overlap.
     pub fn start(
         self: &Arc<Self>,
         request: Request,
