@@ -18,8 +18,7 @@ use crate::process::Launch;
 use crate::process::sandbox::{Jail, unavailable};
 
 const STACK_BYTES: usize = 64 << 10;
-/// The last that Node can handle or ignore. Its own spawning leaves the real-time ones alone too.
-const LAST_SIGNAL: c_int = 31;
+const LAST_SIGNAL: c_int = 64;
 
 /// All that the child needs, made beforehand: it must not allocate, take a lock or panic.
 struct Plan<'a> {
