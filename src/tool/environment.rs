@@ -58,7 +58,8 @@ impl Snapshot {
 
     /// Rather than wait, starts `work` on the last variables, and repeats it if they have changed.
     pub fn anticipate<T>(&self, work: impl Fn(&Arc<Environment>) -> Result<T>) -> Result<T> {
-        let guess = LAST.lock().as_ref().map(|(_, env)| Arc::clone(env));
+        let last = || LAST.lock().as_ref().map(|(_, env)| Arc::clone(env));
+        let guess = self.0.get().is_none().then(last).flatten();
         let early = guess.map(|guess| (work(&guess), guess));
         let env = self.wait()?;
         match early {
