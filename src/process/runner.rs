@@ -83,7 +83,7 @@ impl Runner {
                 let mut env = Variables::inherited(host);
                 self.env.iter().for_each(|(name, value)| env.set(name, value));
                 let launch = plan(&root, env)?;
-                // Read now as well as afterwards, because the command may move or rewrite them.
+                // Read now as well as afterwards, because the command may move the files.
                 let secrets = Secrets::on_the_way(root.real(), &launch.cwd);
                 Ok((launch, secrets))
             })?;

@@ -16,12 +16,12 @@ static LAST: Mutex<Option<(Arc<Environment>, Variables)>> = Mutex::new(None);
 #[derive(Clone, Default)]
 pub struct Variables(Vec<Arc<Variable>>);
 
-pub struct Variable {
-    pub name: String,
-    pub value: OsString,
+struct Variable {
+    name: String,
+    value: OsString,
     /// As `execve` takes it. `None` if it holds a NUL.
     #[cfg(target_os = "linux")]
-    pub assignment: Option<std::ffi::CString>,
+    assignment: Option<std::ffi::CString>,
 }
 
 impl Variables {
@@ -48,8 +48,15 @@ impl Variables {
         self.0.retain(|variable| !is_unwanted(&variable.name));
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Variable> {
-        self.0.iter().map(Arc::as_ref)
+    #[cfg(not(target_os = "linux"))]
+    pub fn iter(&self) -> impl Iterator<Item = (&String, &OsString)> {
+        self.0.iter().map(|variable| (&variable.name, &variable.value))
+    }
+
+    /// `None` if a variable holds a NUL.
+    #[cfg(target_os = "linux")]
+    pub fn assignments(&self) -> Option<Vec<&std::ffi::CString>> {
+        self.0.iter().map(|variable| variable.assignment.as_ref()).collect()
     }
 
     fn find(&self, name: &str) -> Result<usize, usize> {

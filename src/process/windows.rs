@@ -43,11 +43,7 @@ pub struct Group {
 /// The standard library runs a `.cmd` or `.bat` file through cmd.exe, and escapes its arguments.
 pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     let mut command = Command::new(&launch.program);
-    command
-        .args(&launch.args)
-        .current_dir(&launch.cwd)
-        .env_clear()
-        .envs(launch.env.iter().map(|it| (&it.name, &it.value)));
+    command.args(&launch.args).current_dir(&launch.cwd).env_clear().envs(launch.env.iter());
     // Given an empty pipe, a program such as ripgrep would search that and not the folder.
     command.stdin(if launch.stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
     command.stdout(Stdio::piped()).stderr(Stdio::piped());

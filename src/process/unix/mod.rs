@@ -93,12 +93,7 @@ fn start(launch: &Launch, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<P
 
     let mut command = std::process::Command::new(&launch.program);
     command.arg0(&launch.name).args(&launch.args).current_dir(&launch.cwd);
-    command
-        .env_clear()
-        .envs(launch.env.iter().map(|it| (&it.name, &it.value)))
-        .stdin(stdin)
-        .stdout(stdout)
-        .stderr(stderr);
+    command.env_clear().envs(launch.env.iter()).stdin(stdin).stdout(stdout).stderr(stderr);
     // SAFETY: `setsid` is async-signal-safe, and the closure allocates nothing.
     unsafe { command.pre_exec(|| Ok(process::setsid().map(drop)?)) };
     Ok(Pid::from_child(&command.spawn()?))

@@ -40,8 +40,7 @@ pub fn start(launch: &Launch, stdio: [OwnedFd; 3]) -> io::Result<Pid> {
     let args =
         [launch.name.as_ref()].into_iter().chain(launch.args.iter().map(OsString::as_os_str));
     let args: Vec<_> = args.map(|arg| CString::new(arg.as_bytes())).collect::<Result<_, _>>()?;
-    let env = launch.env.iter().map(|variable| variable.assignment.as_ref());
-    let env: Vec<_> = env.collect::<Option<_>>().ok_or(io::ErrorKind::InvalidInput)?;
+    let env = launch.env.assignments().ok_or(io::ErrorKind::InvalidInput)?;
     let [stdin, stdout, stderr] = stdio.map(above_stdio);
     let mut plan = Plan {
         program: &CString::new(launch.program.as_os_str().as_bytes())?,
