@@ -171,7 +171,7 @@ test('one huge row is shortened, and keeps its short values', async () => {
 test("a driver's error is query_failed, bounded and without a password", async () => {
   const failure = (thrown) =>
     tools({ execute: () => Promise.reject(thrown) }).sql_query.execute(input);
-  const cause = new Error(`cannot reach postgres://app:can@ry@db.test/x ${'!'.repeat(1e5)}`);
+  const cause = new Error(`cannot reach postgres://app:c/an@ry@db.test/x ${'!'.repeat(1e5)}`);
   const error = await failsWith(
     'query_failed',
     failure(cause),

@@ -7,7 +7,8 @@ import { hookOptions } from './options.js';
 import type { CallOptions, Unchecked } from './types.js';
 
 const MAX_MESSAGE_LENGTH = 4_000;
-const URL_PASSWORD = /(:\/\/[^\s:/]*:)[^\s/]+@/g;
+/** With any `/` in it: such a URL is malformed, which is just when a driver quotes it. */
+const URL_PASSWORD = /(:\/\/[^\s:/]*:)(?:(?!:\/\/)\S){1,4000}@/g;
 
 /** What a toolkit's callbacks get with each call. */
 export interface CallbackOptions<Context = Unchecked> {

@@ -1,5 +1,6 @@
 //! Finds the values that a model should not see, and masks them.
 
+mod login;
 mod mask;
 mod recognise;
 

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use percent_encoding::percent_decode_str;
 
+use super::login::logins;
+
 /// Secret as a word of a name, but not inside one.
 const WORDS: &[&str] = &["PW", "PAT", "DSN", "JWT", "SALT", "CREDS"];
 /// Secret at the end of a word too, as in `PGPASSWORD` and `MASTERKEY`.
@@ -56,9 +58,6 @@ const MARKS: &[&str] = &[
 /// The parameters of a URL that hold a secret, beside those with the name of a secret variable.
 const PARAMETERS: &[&str] = &["sig", "signature", "x-amz-signature", "x-goog-signature"];
 
-/// Where a colon before a path is usual, as in `host:org/repo@v1` and `C:/Users/me@corp`.
-const SCHEMES_OF_PATHS: &[&str] = &["file", "git", "sqlite", "ssh"];
-
 /// What a name says of its value.
 #[derive(PartialEq)]
 enum Name {
@@ -83,7 +82,7 @@ pub fn secret_texts<'a>(name: &str, value: &'a str) -> Vec<Cow<'a, str>> {
     let is_list = !value.contains("://") && !value.starts_with('{');
     let items = value.split(',').map(str::trim);
     let items = items.filter(|item| (is_list && is_named(item)) || is_secret_value(item));
-    let encoded = url_credentials(value).chain(url_parameters(value));
+    let encoded = credentials(value).chain(url_parameters(value));
     let spellings =
         encoded.flat_map(|text| [text.into(), percent_decode_str(text).decode_utf8_lossy()]);
     items.chain([value]).chain(header_token(value)).map(Cow::from).chain(spellings).collect()
@@ -135,40 +134,16 @@ fn is_secret_value(value: &str) -> bool {
         MARKS.iter().any(|mark| value.contains(mark))
     };
     (value.len() >= KEY_BYTES && PREFIXES.iter().any(|prefix| value.starts_with(prefix)))
-        || (value.contains('@') && url_credentials(value).next().is_some())
+        || (value.contains('@') && credentials(value).next().is_some())
         || (value.contains('?') && url_parameters(value).next().is_some())
         || (value.contains(['=', ' ']) && (has_mark() || header_token(value).is_some()))
 }
 
-/// The password of each `scheme://user:password@host` in `text`, and a key in the user's place.
-fn url_credentials(text: &str) -> impl Iterator<Item = &str> {
-    let urls = text.split("://").zip(text.split("://").skip(1));
-    let credentials = urls.filter_map(|(scheme, rest)| {
-        let login = rest.split(['/', ' ']).next()?.rsplit_once('@').map(|(login, _)| login);
-        let (user, password) = login
-            .and_then(|login| login.split_once(':'))
-            .or_else(|| login_with_slash(scheme, rest))
-            .or(login.zip(Some("")))?;
-        Some([if user.len() >= KEY_BYTES { user } else { "" }, password])
-    });
-    credentials.flatten().filter(|text| !text.is_empty())
-}
-
-/// People paste passwords without encoding their `/`. `rest` is what follows a URL's `://`.
-fn login_with_slash<'a>(scheme: &str, rest: &'a str) -> Option<(&'a str, &'a str)> {
-    let (user, after) = rest.split([' ', '"']).next()?.split_once(':')?;
-    let past_digits = after.trim_start_matches(|c: char| c.is_ascii_digit());
-    let is_port = match past_digits.len() < after.len() {
-        true => past_digits.starts_with(['/', ',', ';', '?', '#']),
-        false => after.starts_with(['$', '%', '{', '<']),
-    };
-    let is_path = SCHEMES_OF_PATHS.iter().any(|name| scheme.ends_with(name));
-    if is_port || is_path || user.contains(['/', '[']) {
-        return None;
-    }
-    let at = after.find('@')?;
-    let host_end = after[at..].find('/').map_or(after.len(), |slash| at + slash);
-    after[..host_end].rsplit_once('@').map(|(password, _)| (user, password))
+/// The password of each address in `text`, and a key in the user's place.
+fn credentials(text: &str) -> impl Iterator<Item = &str> {
+    logins(text)
+        .flat_map(|(user, password)| [if user.len() >= KEY_BYTES { user } else { "" }, password])
+        .filter(|text| !text.is_empty())
 }
 
 /// The secret values in the query of a URL.
@@ -215,6 +190,7 @@ mod tests {
         for value in [
             "postgres://app:p@ss@db/app",
             "redis://:hunter2@cache",
+            "app:hunter2@tcp(db:3306)/app",
             "Server=db;User Id=sa;Password=x",
             "Server=db;Uid=sa;Pwd=x",
             "Endpoint=sb://bus.test/;SharedAccessKeyName=root;SharedAccessKey=x",
@@ -224,31 +200,8 @@ mod tests {
         ] {
             assert!(is_secret("X", value), "{value}");
         }
-        for value in [
-            "http://localhost:3000/@scope",
-            "http://localhost:3000?next=/u/@me",
-            "http://localhost:${PORT}/@vite/client",
-            "http://[::1]:3000/@scope",
-            "https://registry.test/@scope",
-            "mongodb://h1:27017,h2:27017/db?appName=svc@prod",
-            r#"{"api":"http://localhost:3000","pkg":"a/b","mail":"me@x.test"}"#,
-            "file://C:/me@home",
-            "ssh://git@host:22/repo",
-            "git+ssh://git@host:org/repo.git@v1.2.3",
-            "sk-SK",
-            "",
-        ] {
+        for value in ["ssh://git@host:22/repo", "sk-SK", ""] {
             assert!(!is_secret("X", value), "{value}");
-        }
-    }
-
-    #[test]
-    fn a_password_may_hold_a_slash() {
-        for user in ["", "u", "app", "me@x.test"] {
-            for password in ["Zk9/Qw7", "/Qw7+=", "9Zk/Qw7/", "Zk9/Qw7@rT2"] {
-                let url = format!("postgres://{user}:{password}@db:5432/app?mail=a@b");
-                assert_eq!(url_credentials(&url).collect::<Vec<_>>(), [password], "{url}");
-            }
         }
     }
 }
