@@ -180,6 +180,18 @@ test('npm installs a tarball and runs tests, with the user’s registry', SANDBO
   assert.equal(await succeeds('cat $npm_config_userconfig'), 'registry=http://127.0.0.1:9/\n');
 });
 
+test('npm takes a setting from `env` in any spelling', SANDBOX, async () => {
+  const { home, root } = setUp();
+  const host = { HOME: home, TMPDIR: TEMPORARY, npm_config_cache: join(home, 'hosts') };
+  const env = { NPM_CONFIG_CACHE: join(root, 'mine') };
+  for (const sandbox of [true, false]) {
+    const tool = createSubprocessTool({ cwd: root, env, sandbox });
+    const input = { command: 'npm', args: ['config', 'get', 'cache'] };
+    const { stdout } = await withEnv(host, () => tool.execute(input));
+    assert.equal(stdout.trim(), env.NPM_CONFIG_CACHE);
+  }
+});
+
 test('cargo builds', SANDBOX, async () => {
   const { succeeds } = setUp({
     'project/Cargo.toml': '[package]\nname = "demo"\nedition = "2021"\n',

@@ -81,7 +81,7 @@ impl Runner {
             let root = self.workspace.open()?;
             let (mut launch, secrets) = call.with_env(|host| {
                 let mut env = Variables::inherited(host);
-                self.env.iter().for_each(|(name, value)| env.set(name, value));
+                self.env.iter().for_each(|(name, value)| env.overrule(name, value));
                 let launch = plan(&root, env)?;
                 // Read now as well as afterwards, because the command may move the files.
                 let secrets = Secrets::on_the_way(root.real(), &launch.cwd);
@@ -129,7 +129,7 @@ impl Runner {
         let confinement = sandbox.prepare(root, scratch, host, &mut launch.env)?;
         // The user's variables win over the sandbox's.
         for (name, value) in self.env.keys().filter_map(|name| Some((name, planned.get(name)?))) {
-            launch.env.set(name, value);
+            launch.env.overrule(name, value);
         }
         confinement.map(|confinement| confinement.apply(launch).map(|()| confinement)).transpose()
     }

@@ -44,6 +44,16 @@ impl Variables {
         }
     }
 
+    /// As `set`, but no other spelling keeps its value where npm, which reads any, could take that.
+    pub fn overrule(&mut self, name: &str, value: impl AsRef<OsStr>) {
+        if name.to_ascii_lowercase().starts_with("npm_config_") {
+            for twin in self.0.iter_mut().filter(|other| other.name.eq_ignore_ascii_case(name)) {
+                *twin = Arc::new(Variable::new(twin.name.clone(), value.as_ref().into()));
+            }
+        }
+        self.set(name, value.as_ref());
+    }
+
     pub fn remove(&mut self, is_unwanted: impl Fn(&str) -> bool) {
         self.0.retain(|variable| !is_unwanted(&variable.name));
     }
