@@ -129,12 +129,13 @@ test('cwd is a folder inside the root', async () => {
 });
 
 test('what cannot be started is an error that says why', async () => {
-  const { root, run } = setUp({ plain: 'text', orphan: '#!/no/such/shell\n' });
-  chmodSync(join(root, 'orphan'), 0o755);
+  const { root, run } = setUp({ plain: 'text', orphan: '#!/no/such/shell\n', bare: 'echo' });
+  for (const name of ['orphan', 'bare']) chmodSync(join(root, name), 0o755);
   await failsWith('not_found', run('no-such-program', { args: [] }), /no-such-program was not/);
   await failsWith('not_found', run('ls -l', { args: ['.'] }), /Leave `args` out/);
   await failsWith('not_found', run('./orphan', { args: [] }), /interpreter/);
   await failsWith('permission_denied', run('./plain', { args: [] }), /not an executable/);
+  await failsWith('permission_denied', run('./bare', { args: [] }), /through its interpreter/);
   await failsWith('invalid_input', run('echo \0'), /NUL/);
   await failsWith('invalid_input', run(''), /`command`/);
   await failsWith('too_large', run(`echo ${'x'.repeat(8 << 20)}`), /`stdin`/);
@@ -152,6 +153,8 @@ test('bad options throw at creation', async () => {
   ]) {
     await failsWith('invalid_config', () => createSubprocessTool(options));
   }
+  const choices = /`sandbox` must be a boolean or "auto" or an object/;
+  await failsWith('invalid_config', () => createSubprocessTool({ sandbox: 'off' }), choices);
 });
 
 test('a signal is reported by name, and the host’s ignored ones are not inherited', async () => {

@@ -95,6 +95,11 @@ impl Launch {
                 Code::InvalidInput,
                 "an argument holds a character that cannot be passed, such as NUL".into(),
             ),
+            _ if error.raw_os_error() == Some(system::NOT_A_PROGRAM) => (
+                Code::PermissionDenied,
+                "it is no program for this system. If it is a script, run it through its interpreter"
+                    .into(),
+            ),
             _ => (Code::Io, error.to_string()),
         };
         code.error(format!("Cannot run {}: {problem}.", self.name))

@@ -7,7 +7,7 @@ use std::{io, ptr};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
-use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
+use windows_sys::Win32::Foundation::{ERROR_BAD_EXE_FORMAT, HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
@@ -25,6 +25,7 @@ use super::output::Sink;
 use super::running::CHUNK_BYTES;
 
 pub const DEFAULT_PATH: &str = r"C:\Windows\System32;C:\Windows";
+pub const NOT_A_PROGRAM: i32 = ERROR_BAD_EXE_FORMAT.cast_signed();
 
 /// How long the job's processes get to die, and so to close the pipes.
 const SETTLE: Duration = Duration::from_millis(500);

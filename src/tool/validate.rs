@@ -77,7 +77,7 @@ impl Checker {
         let expected: Vec<_> = choices.iter().map(expectation).collect();
         let mut outcome = Err(mismatch(path, &expected.join(" or "), value));
         for choice in choices {
-            if outcome.is_err() && has_type(value, choice) {
+            if outcome.is_err() && has_type(value, choice) && is_listed(value, choice) {
                 outcome = self.check(value, choice, path);
             }
         }
@@ -177,7 +177,8 @@ fn check_bounds(value: &Value, schema: &Value, path: &str) -> Checked {
 fn expectation(schema: &Value) -> String {
     if let Some(values) = schema["enum"].as_array() {
         let values: Vec<_> = values.iter().map(Value::to_string).collect();
-        return format!("one of {}", values.join(", "));
+        let lead = if values.len() > 1 { "one of " } else { "" };
+        return format!("{lead}{}", values.join(", "));
     }
     match schema["type"].as_str().unwrap_or("value") {
         name @ ("integer" | "array" | "object") => format!("an {name}"),

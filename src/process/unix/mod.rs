@@ -25,6 +25,7 @@ use vfork::start;
 use super::Launch;
 
 pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+pub const NOT_A_PROGRAM: i32 = libc::ENOEXEC;
 
 /// How long programs get to remove their lock files after `SIGTERM`.
 const GRACE: Duration = Duration::from_millis(500);
