@@ -200,8 +200,46 @@ mod tests {
         ] {
             assert!(is_secret("X", value), "{value}");
         }
-        for value in ["ssh://git@host:22/repo", "sk-SK", ""] {
+        for value in [
+            "http://localhost:3000/@scope",
+            "http://localhost:3000?next=/u/@me",
+            "http://localhost:${PORT}/@vite/client",
+            "http://[::1]:3000/@scope",
+            "https://registry.test/@scope",
+            "mongodb://h1:27017,h2:27017/db?appName=svc@prod",
+            r#"{"api":"http://localhost:3000","pkg":"a/b","mail":"me@x.test"}"#,
+            "file://C:/me@home",
+            "ssh://git@host:22/repo",
+            "git+ssh://git@host:org/repo.git@v1.2.3",
+            "http://localhost:${PORT:-3000}/@vite/client",
+            "http://localhost:$PORT/@vite/client",
+            "http://localhost:%PORT%/@vite/client",
+            "http://localhost:{{port}}/@vite/client",
+            "https://x.test?family=Inter:wght@400",
+            "docker://registry.test:5000/app@sha256:12ab",
+            "postgres://db:5432/app?user=me@corp",
+            "{'api':'http://localhost:3000','pkg':'/@x'}",
+            "ssh://host:22/repo@v1",
+            "jdbc:oracle:thin:@//db:1521/app",
+            "mailto:me@x.test",
+            "npm:ai@5",
+            "node:20@sha256:12ab",
+            "git@host:org/repo",
+            "/usr/bin:/opt/node@20/bin",
+            "sk-SK",
+            "",
+        ] {
             assert!(!is_secret("X", value), "{value}");
+        }
+    }
+
+    #[test]
+    fn a_password_may_hold_a_slash() {
+        for user in ["", "u", "app", "me@x.test"] {
+            for password in ["Zk9/Qw7", "/Qw7+=", "9Zk/Qw7/", "Zk9/Qw7@rT2"] {
+                let url = format!("postgres://{user}:{password}@db:5432/app?mail=a@b");
+                assert_eq!(credentials(&url).collect::<Vec<_>>(), [password], "{url}");
+            }
         }
     }
 }
