@@ -178,6 +178,8 @@ test("a driver's error is query_failed, bounded and without a password", async (
     /^cannot reach postgres:\/\/app:\*\*\*@db.test/,
   );
   assert.ok(error.cause === cause && error.message.length <= 4000);
+  const urls = `pg://a:${'token'.repeat(1000)}@one,pg://b:can@ry@two`;
+  await failsWith('query_failed', failure(urls), /^pg:\/\/a:\*{3}@one,pg:\/\/b:\*{3}@two$/);
   await failsWith(
     'query_failed',
     failure(Object.assign(new AggregateError([]), { code: 'ECONNREFUSED' })),

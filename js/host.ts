@@ -8,7 +8,7 @@ import type { CallOptions, Unchecked } from './types.js';
 
 const MAX_MESSAGE_LENGTH = 4_000;
 /** With any `/` in it: such a URL is malformed, which is just when a driver quotes it. */
-const URL_PASSWORD = /(:\/\/[^\s:/]*:)(?:(?!:\/\/)\S){1,4000}@/g;
+const URL_PASSWORD = /^(:\/\/[^\s:/]*:)\S+@/;
 
 /** What a toolkit's callbacks get with each call. */
 export interface CallbackOptions<Context = Unchecked> {
@@ -83,9 +83,17 @@ export class Host {
     // A refused connection is an `AggregateError` that has a code and no message.
     const { message, code } = Object(cause);
     const text = [message, code, cause].find((part) => typeof part === 'string' && part !== '');
-    const safe = (text ?? 'The callback failed, and gave no reason.')
-      .replace(URL_PASSWORD, '$1***@')
-      .slice(0, MAX_MESSAGE_LENGTH);
-    return new ToolError(this.#callbacks.codeOf(cause), safe.toWellFormed(), { cause });
+    const safe = withoutPasswords(text ?? 'The callback failed, and gave no reason.');
+    return new ToolError(
+      this.#callbacks.codeOf(cause),
+      safe.slice(0, MAX_MESSAGE_LENGTH).toWellFormed(),
+      { cause },
+    );
   }
+}
+
+/** One URL at a time, so that a search for the `@` never runs on into the next. */
+function withoutPasswords(text: string): string {
+  const parts = text.split(/(?=:\/\/)/);
+  return parts.map((part) => part.replace(URL_PASSWORD, '$1***@')).join('');
 }
