@@ -45,7 +45,11 @@ pub fn provide(
     // A short path, because that of a Unix socket in it has about 100 bytes.
     let temporary = tempfile::Builder::new().prefix("").tempdir_in(&base)?;
 
-    let mut point = |name: &str, path: &Path| env.overrule(name, path);
+    let mut point = |name: &str, path: &Path| {
+        // npm reads its variables in any case.
+        env.remove(|other| other.eq_ignore_ascii_case(name));
+        env.set(name, path);
+    };
     ["TMPDIR", "TMP", "TEMP"].iter().for_each(|name| point(name, temporary.path()));
     CACHES.iter().for_each(|(name, folder)| point(name, &cache.join(folder)));
     point("CARGO_HOME", &cargo);
