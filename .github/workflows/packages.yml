@@ -89,15 +89,16 @@ jobs:
     timeout-minutes: 15
     environment: release
     permissions:
+      # Trusted publishing: npm trades this job's identity for a short-lived token, so no secret is stored.
       id-token: write
     steps:
       - uses: actions/setup-node@v5
         with:
+          # Trusted publishing needs npm 11.5.1 or later, which the current Node 24 brings.
           node-version: 24
+          check-latest: true
       - uses: actions/download-artifact@v5
       - name: Publish the binaries, then the package that depends on them
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
           version="${GITHUB_REF_NAME#v}"
           main="./linux-x64-gnu/toolbox-native-$version.tgz"
@@ -105,8 +106,6 @@ jobs:
             echo "::error::The tag $GITHUB_REF_NAME is not the version in package.json."
             exit 1
           fi
-          registry="$(npm config get registry)"
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           case "$version" in *-*) tag=next ;; *) tag=latest ;; esac
 
           # A rerun after a failure passes over what is already out, if it is this very tarball.
