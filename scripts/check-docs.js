@@ -1,4 +1,4 @@
-// Type-checks every TypeScript and JavaScript block of the docs, and checks their relative links.
+// Type-checks the TypeScript and JavaScript blocks of the docs, and checks their links and length.
 // Blocks that import other hosts need the packages in `__test__/peers`, which `.ci/run` installs.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -8,6 +8,8 @@ import { ROOT } from './shell.js';
 
 const PEERS = join(ROOT, '__test__/peers');
 const BLOCK = /^```(ts|typescript|js|javascript)\n([\s\S]*?)^```/gm;
+/** For the README and the written pages of docs/ together, counted as `wc -w` does. */
+const MAX_WORDS = 17_000;
 
 const docs = readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`);
 const pages = [...readdirSync(ROOT), ...docs].filter((name) => name.endsWith('.md'));
@@ -57,6 +59,11 @@ for (const page of pages) {
     }
   }
 }
+
+const words = ['README.md', ...docs]
+  .filter((page) => page.endsWith('.md') && page !== 'docs/reference.md')
+  .flatMap((page) => readFileSync(join(ROOT, page), 'utf8').match(/\S+/g) ?? []).length;
+if (words > MAX_WORDS) problems.push(`The manual has ${words} words. Cut it to ${MAX_WORDS}.`);
 
 const program = ts.createProgram([...blocks.keys()], {
   strict: true,
