@@ -23,14 +23,25 @@ test(
 );
 
 test(
-  'after a short start was shown, the rest of a secret is masked, across the other stream too',
+  'no byte shows of a secret that is written byte by byte',
   withKit(KEY, async ({ start, job }) => {
-    const steps = ['printf "key sk"', 'printf -- -QQ; echo one >&2', 'echo Q1WWW2ZZZ3XXX4'];
+    const { jobId } = await start('while read -r; do printf %s "$REPLY"; printf . >&2; done');
+    let shown = '';
+    for (const byte of `key=${KEY.env.API_KEY} `)
+      shown += (await job('input', jobId, { text: `${byte}\n`, waitFor: '.' })).output;
+    assert.equal(shown.replaceAll('.', ''), 'key=[masked] ');
+  }),
+);
+
+test(
+  'after a start passed for the end of a word, the rest of a secret is masked, across the other stream too',
+  withKit(KEY, async ({ start, job }) => {
+    const steps = ['printf "keysk"', 'printf -- -QQ; echo one >&2', 'echo Q1WWW2ZZZ3XXX4'];
     const { jobId } = await start(`read -r; ${steps.join('; read -r; ')}; read -r`);
     const outputs = [];
     for (const waitFor of ['key', 'one', '\n'])
       outputs.push((await job('input', jobId, { text: '\n', waitFor })).output);
-    assert.deepEqual(outputs, ['key sk', 'one\n', '[masked]\n']);
+    assert.deepEqual(outputs, ['keysk', 'one\n', '[masked]\n']);
   }),
 );
 

@@ -90,6 +90,20 @@ test('an ordinary word is masked only where it stands as a credential', async ()
   assert.equal((await run('echo "[masked]"')).note, undefined);
 });
 
+test('a plain word in the host’s variables is masked only as a credential', async () => {
+  const files = { text: 'import widgets\nDB_PASSWORD=widgets\n' };
+  const { run } = setUp(files, { env: { GIVEN_TOKEN: 'swordfish' } });
+  const line = 'cat text; echo $GIVEN_TOKEN';
+  const { stdout } = await withEnv({ DB_PASSWORD: 'widgets' }, () => run(line));
+  assert.equal(stdout, 'import widgets\nDB_PASSWORD=[masked]\n[masked]\n');
+});
+
+test('an .env file is found in a hidden folder, and behind 10,000 others', async () => {
+  const { root, run } = setUp({ 'a/.b/c/.env': 'API_KEY=far-canary3' }, { sandbox: false });
+  for (let number = 0; number < 10_001; number++) mkdirSync(join(root, `${number}`));
+  assert.equal((await run('cut -d= -f2 a/.b/c/.env')).stdout, '[masked]\n');
+});
+
 test('an unconfined command is masked from .env files at any depth, old or new', async () => {
   const { root, run } = setUp({ 'a/b/c/d/e/.env': 'API_KEY=deep-canary1' }, { sandbox: false });
   mkdirSync(join(root, 'old'));

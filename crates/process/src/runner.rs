@@ -89,7 +89,8 @@ impl Runner {
         let share = Arc::clone(&state::root(&prepared.root).get::<Users>().0);
         *self.used.lock() = Some((prepared.root.clone(), share));
         let mut secrets = Secrets::default();
-        secrets.add_variables(call.env()?.0.iter().chain(self.launcher.env()));
+        secrets.add_withheld(call.env()?.0.iter());
+        secrets.add_variables(self.launcher.env().iter());
         Command::start(prepared, secrets, call.budget().left())
     }
 }

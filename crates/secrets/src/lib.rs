@@ -5,7 +5,8 @@
 //! has told us, such as a database driver's error.
 
 mod collect;
-mod env_files;
+mod files;
+mod git;
 mod login;
 mod mask;
 pub mod names;
@@ -13,5 +14,6 @@ mod recognise;
 mod words;
 
 pub use collect::{MAX_SECRET_BYTES, Secrets};
+pub use files::is_secrets_file;
 pub use mask::{MAX_SHOWN_START, Mask, mask_passwords};
 pub use recognise::is_secret;

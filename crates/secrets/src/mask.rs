@@ -17,7 +17,7 @@ use crate::words::is_whole;
 const MARKER: &str = "[masked]";
 /// The usual stand-in for the password of an address.
 const PASSWORD_MARKER: &str = "***";
-/// So many ordinary words end as some secret begins that a start of this length is not held back.
+/// So many words end as some secret begins that an ending of this length is not held back.
 pub const MAX_SHOWN_START: usize = 3;
 
 /// A password in a connection string or a query, such as `Password=pw;` or `pwd='p w'`.
@@ -99,11 +99,16 @@ impl Mask {
     }
 
     /// How many bytes at the end of `bytes` could be the start of a secret. Output that is still
-    /// being written holds them back. A short start that is at most a quarter of it does not count.
+    /// being written holds them back. The last few letters of a longer word do not count.
     pub fn unfinished(&self, bytes: &[u8]) -> usize {
         let starts = self.patterns.iter().filter_map(|Pattern { text, .. }| {
-            let least = MAX_SHOWN_START.min(text.len() / 4) + 1;
-            (least..text.len().min(bytes.len() + 1)).rfind(|&count| bytes.ends_with(&text[..count]))
+            let ends_word = |count: usize| {
+                count <= MAX_SHOWN_START.min(text.len() / 4)
+                    && bytes[..bytes.len() - count].last().is_some_and(u8::is_ascii_alphabetic)
+                    && text[..count].iter().all(u8::is_ascii_alphabetic)
+            };
+            (1..text.len().min(bytes.len() + 1))
+                .rfind(|&count| bytes.ends_with(&text[..count]) && !ends_word(count))
         });
         starts.max().unwrap_or(0)
     }
@@ -190,8 +195,8 @@ mod tests {
         assert_eq!(mask.apply_within(b"<abcdef>", 0..3), "<[masked]");
         assert_eq!(mask.apply_within(b"<abcdef>", 6..8), "[masked]>");
         assert_eq!(
-            ["<abc", "<abx", "abcde", "", "<a"].map(|it| mask.unfinished(it.as_bytes())),
-            [3, 0, 5, 0, 0]
+            ["<abc", "<abx", "abcde", "", "<a", "pasta"].map(|it| mask.unfinished(it.as_bytes())),
+            [3, 0, 5, 0, 1, 0]
         );
     }
 

@@ -86,10 +86,14 @@ pub fn secret_texts<'a>(name: &str, value: &'a str) -> Vec<Cow<'a, str>> {
     let is_list = !value.contains("://") && !value.starts_with('{');
     let items = value.split(',').map(str::trim);
     let items = items.filter(|item| (is_list && is_named(item)) || is_secret_value(item));
-    let encoded = credentials(value).chain(url_parameters(value));
-    let spellings =
-        encoded.flat_map(|text| [text.into(), percent_decode_str(text).decode_utf8_lossy()]);
-    items.chain([value]).chain(header_token(value)).map(Cow::from).chain(spellings).collect()
+    let texts = items.chain([value]).chain(header_token(value)).map(Cow::from);
+    texts.chain(address_secrets(value)).collect()
+}
+
+/// The secret parts of the addresses in `text`, both as written and decoded.
+pub fn address_secrets(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let encoded = credentials(text).chain(url_parameters(text));
+    encoded.flat_map(|text| [text.into(), percent_decode_str(text).decode_utf8_lossy()])
 }
 
 fn judge(name: &str, value: &str) -> Name {
@@ -151,8 +155,15 @@ fn is_secret_value(value: &str) -> bool {
 
 /// The password of each address in `text`, and a key in the user's place.
 fn credentials(text: &str) -> impl Iterator<Item = &str> {
+    // The name of an organisation or a mail address can be as long as a key.
+    let is_key = |user: &str| {
+        user.len() >= KEY_BYTES
+            && !is_wordlike(user)
+            && !user.contains('@')
+            && !user.contains("%40")
+    };
     logins(text)
-        .flat_map(|(user, password)| [if user.len() >= KEY_BYTES { user } else { "" }, password])
+        .flat_map(move |(user, password)| [if is_key(user) { user } else { "" }, password])
         .filter(|text| !text.is_empty())
 }
 

@@ -172,7 +172,7 @@ async fn compare(input: &Input, root: &Root<'_>, scope: &Place, call: &Call) -> 
     }
 
     let mut secrets = Secrets::default();
-    secrets.add_variables(call.env()?.0.iter());
+    secrets.add_withheld(call.env()?.0.iter());
     secrets.read_tree(root.real())?;
     Report::new(report, changes, notes, secrets.mask()?).map_err(unreadable)
 }

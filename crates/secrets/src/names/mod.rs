@@ -24,7 +24,8 @@ const SETTINGS: &[&str] = &[
     "{secrets,.secrets,secrets.*}.{json,toml,yaml,yml}", "credentials.json", "client_secret*.json",
     "application_default_credentials.json", "*{service-account,service_account,serviceaccount}*.json",
     "*firebase-adminsdk*.json", "*.tfstate", "*.tfstate.*", "kubeconfig", "kubeconfig-*",
-    "kubeconfig.{yaml,yml}", "*.kubeconfig", ".htpasswd", ".s3cfg",
+    "kubeconfig.{yaml,yml}", "*.kubeconfig", ".htpasswd", ".s3cfg", "*.{tfvars,tfvars.json}",
+    "*.{tfbackend,tfplan}", "tfplan", "*.pkrvars.{hcl,json}",
 ];
 
 /// Names that fit a pattern above, and by convention hold no secret.
@@ -40,7 +41,7 @@ const SAMPLES: &[&str] = &[
 const SOURCES: &[&str] = &[
     "*.{example,sample,template,schema}.{json,toml,yaml,yml}", "**/templates/secrets.{yaml,yml}",
     "{id_,kubeconfig-}*.{c,go,h,java,js,md,py,rb,rs,sh,ts}", "kubeconfig/", "kubeconfig-*/",
-    "?*.env/",
+    "?*.env/", "*{example,sample,template}.{tfvars,tfvars.json,tfbackend,pkrvars.hcl}", "tfplan/",
 ];
 
 /// A copy under one of these endings is as secret as its original.
@@ -74,6 +75,7 @@ const STORES: &[&str] = &[
     ".pypirc",
     ".ssh/",
     ".terraform.d/credentials.tfrc.json",
+    ".terraformrc",
     ".vault-token",
     "Library/Keychains/",
 ];
