@@ -15,6 +15,21 @@ export interface NativeCallbacks {
   close(): void;
 }
 
+export interface NativeQuestion {
+  id: number;
+  method: string;
+  request: string;
+  bytes: Buffer;
+}
+
+export interface NativeSession {
+  /** Gives null once there will be no more questions. After `detach`, it does not wait for any. */
+  next(): Promise<NativeQuestion[] | null>;
+  detach(): void;
+  answer(id: number, json: string, bytes?: Uint8Array): void;
+  fail(id: number, code: string, message: string): void;
+}
+
 export interface NativeTool {
   describe(): string;
   inputSchema(): string;
@@ -26,11 +41,13 @@ export interface NativeTool {
       env: string | undefined;
       history: string | undefined;
       caller: string | undefined;
+      preview?: boolean | undefined;
     },
     conversation: ConversationHandle | undefined,
     abort: NativeAbort | undefined,
     callbacks: NativeCallbacks | undefined,
     updates: NativeCallbacks | undefined,
+    session?: NativeSession | undefined,
   ): Promise<string>;
   close(): Promise<void>;
 }
@@ -51,6 +68,7 @@ export interface NativeFacts {
 interface Addon {
   NativeTool: new (name: string, options: string) => NativeTool;
   NativeCallbacks: new () => NativeCallbacks;
+  NativeSession: new (id: string) => NativeSession;
   NativeAbort: new () => NativeAbort;
   newConversation(): ConversationHandle;
   maskPasswords(text: string): string;

@@ -2,18 +2,21 @@
 //! conversion, and never yields a `BigInt`. `js/binding/native.ts` types the other side.
 
 mod callbacks;
+mod session;
 mod sqlite;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{External, Object};
+use napi::bindgen_prelude::{External, Object, ToNapiValue};
 use napi::{Env, Error};
 use napi_derive::napi;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
-use toolbox_core::{Code, Environment, Instance, Limits, Request, ToolError, TypeMap, schema};
+use toolbox_core::{
+    Code, Environment, Instance, Limits, Request, ToolError, TypeMap, schema, state,
+};
 
 use crate::tools;
 
@@ -60,6 +63,7 @@ impl NativeTool {
 
     /// Starts a call, and gives a promise of its result.
     #[napi(catch_unwind)]
+    #[expect(clippy::too_many_arguments, reason = "napi takes handles only as arguments")]
     pub fn call<'env>(
         &self,
         env: &'env Env,
@@ -68,6 +72,7 @@ impl NativeTool {
         abort: Option<&NativeAbort>,
         callbacks: Option<&callbacks::NativeCallbacks>,
         updates: Option<&callbacks::NativeCallbacks>,
+        session: Option<&session::NativeSession>,
     ) -> napi::Result<Object<'env>> {
         let request = Request {
             input: request.input,
@@ -77,6 +82,8 @@ impl NativeTool {
             abort: abort.map_or_else(|| new_token(env), |abort| Ok(abort.0.clone()))?,
             callbacks: callbacks.map(callbacks::NativeCallbacks::connect),
             updates: updates.map(callbacks::NativeCallbacks::connect),
+            session: session.and_then(session::NativeSession::take),
+            is_preview: request.preview.unwrap_or_default(),
             caller: parse(request.caller)?.unwrap_or_default(),
             shutdown: shutdown_token(env)?,
         };
@@ -94,13 +101,14 @@ impl NativeTool {
     }
 }
 
-/// The parts of a call that are text.
+/// The parts of a call that are plain data.
 #[napi(object)]
 pub struct NativeRequest {
     pub input: String,
     pub env: Option<String>,
     pub history: Option<String>,
     pub caller: Option<String>,
+    pub preview: Option<bool>,
 }
 
 /// Aborts one call. napi's own `AbortSignal` keeps an entry per call for the signal's lifetime.
@@ -146,6 +154,20 @@ pub fn catalog() -> String {
         "errorCodes": schema::named::<Code>(true),
     })
     .to_string()
+}
+
+/// Runs `work` on the shared runtime, until it ends or this JavaScript thread does.
+fn promise<T: ToNapiValue + Send + 'static>(
+    env: &Env,
+    work: impl Future<Output = toolbox_core::Result<T>> + Send + 'static,
+) -> napi::Result<Object<'_>> {
+    let (shutdown, (deferred, promise)) = (shutdown_token(env)?, env.create_deferred()?);
+    state::runtime().spawn(async move {
+        if let Some(outcome) = shutdown.run_until_cancelled(work).await {
+            deferred.resolve(|_| outcome.map_err(thrown));
+        }
+    });
+    Ok(promise)
 }
 
 fn parse<T: DeserializeOwned>(json: Option<String>) -> napi::Result<Option<T>> {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Budget, Callbacks, Caller, Code, Environment, Result, ToolError, TypeMap};
+use crate::{Budget, Callbacks, Caller, Code, Environment, Result, Session, ToolError, TypeMap};
 
 /// The context of one call. Clone it to move it to another thread.
 #[derive(Clone)]
@@ -17,6 +17,8 @@ pub struct Call {
     pub(crate) env: Option<Arc<Environment>>,
     pub(crate) callbacks: Option<Callbacks>,
     pub(crate) updates: Option<Callbacks>,
+    pub(crate) session: Option<Session>,
+    pub(crate) is_preview: bool,
     pub(crate) caller: Arc<Caller>,
     pub(crate) abort: CancellationToken,
     pub(crate) shutdown: CancellationToken,
@@ -47,6 +49,11 @@ impl Call {
     /// that comes from a program and not from a model.
     pub fn history(&self) -> Option<&[Evidence]> {
         self.history.as_deref()
+    }
+
+    /// Whether the call must only tell what it would change.
+    pub fn is_preview(&self) -> bool {
+        self.is_preview
     }
 
     /// When JavaScript made the call.
@@ -142,6 +149,8 @@ impl From<Environment> for Call {
             history: None,
             callbacks: None,
             updates: None,
+            session: None,
+            is_preview: false,
             caller: Arc::default(),
             abort: CancellationToken::new(),
             shutdown: CancellationToken::new(),

@@ -21,6 +21,7 @@ const COMMON_ERRORS: &[Code] = &[
     Code::InvalidConfig,
     Code::TooLarge,
     Code::Timeout,
+    Code::Unavailable,
     Code::Io,
     Code::Internal,
 ];

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::budget::clip;
 use crate::json::show_nul;
@@ -16,7 +16,7 @@ pub type Result<T> = std::result::Result<T, ToolError>;
 const MAX_MESSAGE_CHARS: usize = 4_000;
 
 /// Why a call failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "ToolErrorCode")]
 pub enum Code {

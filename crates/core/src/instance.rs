@@ -13,7 +13,7 @@ use crate::definition::Erased;
 use crate::json::show_nul;
 use crate::{
     Call, Callbacks, Caller, Code, Definition, Environment, Evidence, Execution, Memory, Result,
-    Text, ToolError, TypeMap, schema, validate,
+    Session, Text, ToolError, TypeMap, schema, validate,
 };
 
 /// A tool with its options applied.
@@ -49,6 +49,8 @@ pub struct Request {
     pub updates: Option<Callbacks>,
     /// For a tool that uses [`Call::ask`].
     pub callbacks: Option<Callbacks>,
+    pub session: Option<Session>,
+    pub is_preview: bool,
 }
 
 impl Instance {
@@ -102,6 +104,8 @@ impl Instance {
             caller: Arc::new(request.caller),
             shutdown: request.shutdown,
             updates: request.updates,
+            session: request.session,
+            is_preview: request.is_preview,
             max_output_bytes: self.max_output_bytes,
         };
         let instance = Arc::clone(self);

@@ -18,6 +18,7 @@ mod lasting;
 mod pace;
 mod paging;
 pub mod schema;
+pub mod session;
 pub mod state;
 mod text;
 mod type_map;
@@ -41,6 +42,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub use session::Session;
 pub use text::{Fields, Text};
 pub use type_map::TypeMap;
 
