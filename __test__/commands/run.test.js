@@ -380,7 +380,7 @@ test('secrets in URLs, headers and lists are removed, and masked part by part', 
     REPO: 'https://ghp_canary0123456789abcdef@example.test/a/b',
     UPSTREAM: 'Bearer canary-1',
     API_TOKENS: 'canary-2, canary-3',
-    SMTPPASS: 'canary',
+    SMTPPASS: 'canary-0',
     MAPS_URL: 'https://example.test/?key=CANARY-4',
     BLOB_URL: 'https://example.test/?v=1&sig=CANARY-5',
     DATABASE_URL: 'postgres://u:p%40CANARY-6@h/d',
@@ -388,7 +388,7 @@ test('secrets in URLs, headers and lists are removed, and masked part by part', 
     CACHE_URL: 'redis://u:$CAN@RY/8@h/0',
     MYSQL: 'u:CANARY-9@tcp(h:3306)/d',
   };
-  const parts = `ghp_canary0123456789abcdef canary-1 canary-2 canary-3 canary CANARY-4 CANARY-5 p@CANARY-6 CANARY/7+= $CAN@RY/8 CANARY-9`;
+  const parts = `ghp_canary0123456789abcdef canary-1 canary-2 canary-3 canary-0 CANARY-4 CANARY-5 p@CANARY-6 CANARY/7+= $CAN@RY/8 CANARY-9`;
   const { run } = setUp({ parts });
   await withEnv(host, async () => {
     assert.equal((await run(`printenv ${Object.keys(host).join(' ')}`)).stdout, '');

@@ -155,11 +155,44 @@ test('git works, but its hooks, programs and history stay', LINUX, async () => {
 
 test('a token in git’s settings is not printed, and stays', LINUX, async () => {
   const { succeeds, user } = setUp();
-  user('git init -q && git remote add origin https://me:canary@a.test/a');
-  const line = `cat .git/config; git remote -v; git remote show -n origin; git var -l;
+  user('git init -q && git remote add origin https://me:c4nary-1@a.test/a');
+  user('echo https://me:c4nary-2@a.test > .git/credentials');
+  const line = `cat .git/config .git/credentials; git remote -v; git var -l;
     git ls-remote --get-url; git config -l; git config remote.origin.url`;
-  assert.doesNotMatch(await succeeds(`${line}; git config user.name list`), /canary|masked/);
-  assert.match(user('git remote -v'), /canary/);
+  const encoded = await succeeds(`(${line}; git config user.name list) | base64`);
+  assert.doesNotMatch(Buffer.from(encoded, 'base64').toString(), /c4nary/);
+  assert.equal(await succeeds('git remote get-url origin'), 'https://me:[masked]@a.test/a\n');
+  assert.match(user('git remote -v'), /c4nary/);
+});
+
+test('no git command prints a token, in any repository of the root', LINUX, async () => {
+  for (const sandbox of [undefined, false]) {
+    const { root, run, user } = setUp({ 'project/app/a': 'a', 'project/x/inner/': '' });
+    for (const [number, folder] of ['.', 'x/inner'].entries()) {
+      // Git has no helper for this scheme, so it connects to nothing.
+      const setUpRemote = `git init -q && git remote add origin none://me:c4nary-${number}@a.test/a &&
+        git config http.extraHeader 'Authorization: Bearer c4nary-header-${number}'`;
+      user(setUpRemote, join(root, folder));
+    }
+    user('git add app && git commit -qm first');
+    const line = `GIT_TRACE=1 git ls-remote origin; git remote show -n origin;
+      GIT_TRACE2=1 GIT_TRACE2_CONFIG_PARAMS='http.*' git status`;
+    for (const [command, cwd] of [[line], [`cd x/inner; ${line}`], [line, join(root, 'app')]]) {
+      const { stdout, stderr, note } = await run(command, sandbox, cwd);
+      assert.doesNotMatch(stdout + stderr, /c4nary/);
+      assert.match(stdout, /URL: none:\/\/me:\[masked\]@a\.test\/a/);
+      assert.match(stderr, /run_command.*me:\[masked\]@a\.test/);
+      assert.match(note, /hides a secret/);
+    }
+  }
+});
+
+test('cp copies an .env file blanked', LINUX, async () => {
+  const { root, succeeds } = setUp({ 'project/a/.env': ENV, 'project/a/b/.env': ENV });
+  await succeeds('cp -r a plain && cp -a a kept && cp a/.env one && install -m 644 a/.env two');
+  for (const copy of ['plain/.env', 'plain/b/.env', 'kept/.env', 'one', 'two'])
+    assert.equal(readFileSync(join(root, copy), 'utf8'), BLANKED, copy);
+  assert.equal(readFileSync(join(root, 'a/.env'), 'utf8'), ENV);
 });
 
 test('a clone is the commands’ own, and allow opens the root’s .git', LINUX, async () => {

@@ -117,7 +117,7 @@ test('secrets are absent from every tool', async () => {
     'id_rsa',
     '.aws/credentials',
     '.netrc',
-    ...'prod.env .env-prod secrets.json .streamlit/secrets.toml terraform.tfstate service-account.json id_rsa.bak a.p8 kubeconfig .azure/t .env.d/key secrets.prod.yaml .npmrc.bak a.key~ ssh_host_rsa_key'.split(
+    ...'prod.env .env-prod secrets.json .streamlit/secrets.toml terraform.tfstate terraform.tfvars a.auto.tfvars.json prod.tfbackend a.tfplan a.pkrvars.hcl .terraformrc service-account.json id_rsa.bak a.p8 kubeconfig .azure/t .env.d/key secrets.prod.yaml .npmrc.bak a.key~ ssh_host_rsa_key'.split(
       ' ',
     ),
   ];

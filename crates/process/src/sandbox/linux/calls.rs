@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use libc::{AT_FDCWD, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, c_long};
 
 use super::caller::{Caller, Found};
+use super::copies::checks_inode;
 use super::files::Change;
 use super::refusals::Refusal;
 use super::supervisor::{Stop, Supervisor, Verdict};
@@ -125,7 +126,10 @@ pub fn judge(supervisor: &Supervisor, caller: &Caller, call: c_long) -> Verdict 
     let open = |name, flags: i32| {
         let is_new = flags & (libc::O_CREAT | libc::O_EXCL) == libc::O_CREAT | libc::O_EXCL;
         let found = find(caller, name, flags & libc::O_NOFOLLOW == 0 && !is_new)?;
-        found.map_or(Ok(()), |found| files.open(caller, &found, flags, refusals))
+        found.map_or(Ok(()), |found| match files.open(caller, &found, flags, refusals) {
+            Err(Stop::Opens(copy)) if checks_inode(caller) => Err(Stop::OpensAs(found.path, copy)),
+            verdict => verdict,
+        })
     };
     let kind = match CALLS.iter().chain(OLD_CALLS).find(|(known, _)| *known == call) {
         Some((_, kind)) => *kind,

@@ -162,19 +162,20 @@ impl Files {
         }
     }
 
+    /// The content of a file of settings. One that cannot be judged is refused.
+    pub fn settings_bytes(&self, found: &Found) -> Verdict<Vec<u8>> {
+        // Some password managers serve `.env` as a FIFO, which would block.
+        let is_small_file = found.is(FileType::RegularFile)
+            && found.stat.is_some_and(|it| it.st_size <= MAX_SETTINGS_BYTES);
+        let bytes = is_small_file.then(|| fs::read(&found.path)).transpose()?;
+        // Text in another encoding, such as UTF-16, has NULs.
+        let bytes = bytes.filter(|bytes| !bytes.contains(&0));
+        bytes.ok_or_else(|| self.refuse(Refusal::Protected, &found.path))
+    }
+
     /// Opens a blanked copy, if the file holds a secret.
     pub fn without_secrets(&self, found: &Found, notes: Option<&Refusals>) -> Verdict {
-        // Some password managers serve `.env` as a FIFO, which would block.
-        if !found.is(FileType::RegularFile)
-            || found.stat.is_some_and(|it| it.st_size > MAX_SETTINGS_BYTES)
-        {
-            return Err(self.refuse(Refusal::Protected, &found.path));
-        }
-        // Text in another encoding, such as UTF-16, cannot be judged.
-        let bytes = fs::read(&found.path)?;
-        if bytes.contains(&0) {
-            return Err(self.refuse(Refusal::Protected, &found.path));
-        }
+        let bytes = self.settings_bytes(found)?;
         let text = String::from_utf8_lossy(&bytes);
         let copy = blanked(&text);
         if copy == text {

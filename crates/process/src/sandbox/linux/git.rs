@@ -8,6 +8,7 @@ use std::path::Path;
 
 use rustix::fs::FileType;
 use rustix::io::Errno;
+use toolbox_secrets::{Secrets, is_secrets_file};
 
 use super::caller::{Caller, Found};
 use super::files::{Change, Files, Standing};
@@ -102,9 +103,8 @@ impl<'a> Place<'a> {
     }
 
     pub fn read(&self, files: &Files, caller: &Caller, found: &Found, notes: &Refusals) -> Verdict {
-        if self.part == Part::Settings && (!is_git(caller) || shows_settings(caller)) {
-            // A remote's address can hold a token.
-            return files.without_secrets(found, None);
+        if self.part == Part::Settings || (self.part == Part::Other && is_secrets_file(self.path)) {
+            return read_own_settings(files, caller, found);
         }
         if self.path.ends_with("info/exclude") && is_running(caller, &["add", "clean", "stash"]) {
             return Err(Stop::Opens(with_protected_files(files, caller, self.path, notes)?));
@@ -268,13 +268,30 @@ fn is_running(caller: &Caller, commands: &[&str]) -> bool {
     command(caller).first().is_some_and(|name| commands.contains(&name.as_str())) && is_git(caller)
 }
 
-/// Whether git only prints its settings. It needs the real ones to fetch, or to rewrite them.
+/// A remote's address can hold a token. Git needs it to fetch, so it is masked in all output.
+fn read_own_settings(files: &Files, caller: &Caller, found: &Found) -> Verdict {
+    if !is_git(caller) {
+        return files.without_secrets(found, None);
+    }
+    let bytes = files.settings_bytes(found)?;
+    let mut secrets = Secrets::default();
+    secrets.add_file(&found.path, &bytes);
+    secrets.remember_for(&files.rules.root);
+    if !shows_settings(caller) {
+        return Ok(());
+    }
+    let copy = secrets.mask().map_err(|_| Errno::ACCESS)?.apply(&bytes);
+    if copy == String::from_utf8_lossy(&bytes) { Ok(()) } else { Err(Stop::Opens(copy.into())) }
+}
+
+/// Whether git only prints its settings. It then gets no token at all, because what it prints often
+/// goes to a file or through `cut`, where the mask cannot follow.
 fn shows_settings(caller: &Caller) -> bool {
     let words = command(caller);
     let is_query =
         |word: &&str| word.starts_with("--get") || ["-l", "--list", "get", "list"].contains(word);
     match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["remote", "-v" | "--verbose"] | ["remote", "get-url" | "show", ..] | ["var", "-l"] => true,
+        ["remote", "-v" | "--verbose"] | ["remote", "get-url", ..] | ["var", "-l"] => true,
         ["ls-remote", rest @ ..] => rest.contains(&"--get-url"),
         ["config", name] => !name.starts_with('-') || is_query(name),
         ["config", rest @ ..] => rest.iter().take_while(|word| !word.contains('.')).any(is_query),

@@ -5,6 +5,7 @@
 
 mod caller;
 mod calls;
+mod copies;
 mod files;
 mod filter;
 mod git;

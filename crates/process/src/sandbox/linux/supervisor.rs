@@ -3,18 +3,18 @@
 //! It reads a call's arguments, judges them, and lets the kernel go on. A program that changes them
 //! in between gets no further than Landlock permits.
 
-use std::io::{self, Seek, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fs, mem};
+use std::{io, mem};
 
-use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, memfd_create};
 use rustix::io::Errno;
 use toolbox_core::Environment;
 
 use super::caller::Caller;
 use super::calls;
+use super::copies::{DueCopies, Request};
 use super::files::Files;
 use super::refusals::{Refusal, Refusals};
 use super::sockets::Sockets;
@@ -41,6 +41,8 @@ pub enum Stop {
     Refused(Refusal, String),
     /// It opens a file with this content instead.
     Opens(Vec<u8>),
+    /// As `Opens`, for a program that checks that it has opened the file at this path.
+    OpensAs(PathBuf, Vec<u8>),
 }
 
 pub type Verdict<T = ()> = Result<T, Stop>;
@@ -82,13 +84,14 @@ impl Supervisor {
     }
 
     fn serve(&self, listener: &OwnedFd) {
+        let mut copies = DueCopies::default();
         while !self.has_ended.load(Ordering::Relaxed) {
             let mut entry =
                 libc::pollfd { fd: listener.as_raw_fd(), events: libc::POLLIN, revents: 0 };
             // SAFETY: one entry is given, as the count says.
             unsafe { libc::poll(&mut entry, 1, CHECK_FOR_END_MS) };
             if entry.revents & libc::POLLIN != 0 {
-                self.answer(listener);
+                self.answer(listener, &mut copies);
             } else if entry.revents & libc::POLLHUP != 0 {
                 return;
             }
@@ -96,7 +99,7 @@ impl Supervisor {
     }
 
     /// Each request fails, harmlessly, if the caller has been killed meanwhile.
-    fn answer(&self, listener: &OwnedFd) {
+    fn answer(&self, listener: &OwnedFd, copies: &mut DueCopies) {
         // SAFETY: the structure holds only numbers, and the kernel wants them zeroed.
         let mut call: libc::seccomp_notif = unsafe { mem::zeroed() };
         // SAFETY: this request fills in a structure of this type.
@@ -108,34 +111,25 @@ impl Supervisor {
         let caller = Caller { thread: call.pid, args: call.data.args };
         self.files.neighbours.meet(&caller);
         let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
-        match calls::judge(self, &caller, call.data.nr.into()) {
+        let request = Request { listener: listener.as_fd(), id: call.id };
+        let mut opens = |descriptor: io::Result<i32>| match descriptor {
+            Ok(descriptor) => reply.val = descriptor.into(),
+            Err(error) => reply.error = -error.raw_os_error().unwrap_or(libc::EIO),
+        };
+        let delivered = copies.deliver(request, &caller).map_err(Stop::from);
+        match delivered.and_then(|()| calls::judge(self, &caller, call.data.nr.into())) {
             Ok(()) => reply.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,
             Err(Stop::Fails(errno)) => reply.error = -errno.raw_os_error(),
             Err(Stop::Refused(refusal, subject)) => {
                 self.refusals.add(refusal, subject);
                 reply.error = -libc::EACCES;
             }
-            Err(Stop::Opens(content)) => match hand_over(listener, call.id, &content) {
-                Ok(descriptor) => reply.val = descriptor.into(),
-                Err(error) => reply.error = -error.raw_os_error().unwrap_or(libc::EIO),
-            },
+            Err(Stop::Opens(content)) => opens(request.give_copy(&content)),
+            Err(Stop::OpensAs(path, content)) => {
+                opens(copies.promise(request, &caller, path, content));
+            }
         }
         // SAFETY: this request reads a structure of this type.
         unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &reply) };
     }
-}
-
-/// Gives the caller a descriptor of a file in memory, and tells its number there.
-fn hand_over(listener: &OwnedFd, id: u64, content: &[u8]) -> io::Result<i32> {
-    let mut file =
-        fs::File::from(memfd_create("copy", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?);
-    file.write_all(content)?;
-    file.rewind()?;
-    fcntl_add_seals(&file, SealFlags::WRITE | SealFlags::GROW | SealFlags::SHRINK)?;
-    let srcfd = file.as_raw_fd() as u32;
-    let request = libc::seccomp_notif_addfd { id, flags: 0, srcfd, newfd: 0, newfd_flags: 0 };
-    // SAFETY: this request reads a structure of this type.
-    let number =
-        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) };
-    if number < 0 { Err(io::Error::last_os_error()) } else { Ok(number) }
 }
