@@ -230,3 +230,18 @@ for (const [name, patch, message] of [
     assert.deepEqual(tree(root), { a: 'a\nb\n' });
   });
 }
+
+test('a new file has the line endings that the patch gives it', async () => {
+  const diff = '--- /dev/null\n+++ b/a.bat\n@@ -0,0 +1,3 @@\n+one\r\n+\r\n+two\r\n';
+  const v4a = '*** Begin Patch\n*** Add File: a.bat\n+one\r\n+two\n*** End Patch';
+  for (const [patch, expected] of [
+    [diff, 'one\r\n\r\ntwo\r\n'],
+    [`${diff.slice(0, -2)}\n\\ No newline at end of file\n`, 'one\r\n\r\ntwo'],
+    [v4a, 'one\r\ntwo\n'],
+    [v4a.replace(/\r?\n/g, '\r\n'), 'one\ntwo\n'],
+  ]) {
+    const root = scratch();
+    await applyPatch({ root }).execute({ patch });
+    assert.equal(fs.readFileSync(join(root, 'a.bat'), 'utf8'), expected);
+  }
+});

@@ -12,8 +12,8 @@ use crate::tools::files::edit::matching::{self, Choice, Edit, Edited};
 pub fn apply(original: &str, chunks: &[Chunk], call: &Call) -> Result<(String, bool)> {
     // Chunks are whole lines, so the last one gets a break for as long as they are applied.
     let had_break = original.is_empty() || original.ends_with(['\n', '\r']);
-    let ending = lines::endings(original).at(original.len()).unwrap_or("\n");
-    let mut text = [original, if had_break { "" } else { ending }].concat();
+    let ending = lines::endings(original).at(original.len());
+    let mut text = [original, if had_break { "" } else { ending.unwrap_or("\n") }].concat();
     let (mut from, mut added_lines, mut is_adapted) = (0, 0, false);
     for (index, chunk) in chunks.iter().enumerate() {
         call.check()?;
@@ -44,11 +44,12 @@ struct Locator<'a> {
 }
 
 impl Locator<'_> {
-    fn apply(&self, ending: &str) -> Result<Edited> {
+    fn apply(&self, ending: Option<&str>) -> Result<Edited> {
         let Chunk { old, new, .. } = self.chunk;
         let anchors = self.anchors();
         if old.is_empty() {
-            let (at, new) = (self.insertion_point(&anchors)?, new.replace('\n', ending));
+            let at = self.insertion_point(&anchors)?;
+            let new = ending.map_or(self.chunk.verbatim.clone(), |it| new.replace('\n', it));
             let text = [&self.text[..at], &new, &self.text[at..]].concat();
             let last = at..at + new.len();
             return Ok(Edited { text, replacements: 1, last, is_adapted: false, was_made: false });

@@ -30,6 +30,8 @@ pub enum Action {
 pub struct Chunk {
     pub old: String,
     pub new: String,
+    /// `new` with the line endings that the patch gives it, for a file that has none to follow.
+    pub verbatim: String,
     /// Lines that stand above it, outermost first, such as a class and its method.
     pub anchors: Vec<String>,
     /// The line that `old` starts at, or follows if it is empty.
@@ -41,9 +43,18 @@ pub struct Chunk {
 }
 
 pub fn parse(patch: &str) -> Result<Vec<Section>> {
-    let mut reader =
-        Reader { lines: patch.lines().collect(), at: 0, path: String::new(), is_short: None };
-    let is_v4a = reader.lines.iter().any(|line| is_v4a_heading(line));
+    let is_v4a = patch.lines().any(is_v4a_heading);
+    // Where the headings end in CRLF too, the whole patch was converted on its way.
+    let mut headings = patch.split('\n').filter(|it| is_v4a_heading(it) || it.starts_with("@@"));
+    let is_converted = headings.next().is_some_and(|heading| heading.ends_with('\r'));
+    let ending = |line: &str| if line.ends_with("\r\n") && !is_converted { "\r\n" } else { "\n" };
+    let mut reader = Reader {
+        lines: patch.lines().collect(),
+        endings: patch.split_inclusive('\n').map(ending).collect(),
+        at: 0,
+        path: String::new(),
+        is_short: None,
+    };
     let sections = if is_v4a { reader.v4a()? } else { reader.unified()? };
     if !is_v4a && reader.is_short == Some(true) && !patch.ends_with(['\n', '`']) {
         let problem = "its last chunk has fewer lines than it counts, so it may be cut short";
@@ -69,6 +80,7 @@ fn is_v4a_heading(line: &str) -> bool {
 
 struct Reader<'a> {
     lines: Vec<&'a str>,
+    endings: Vec<&'static str>,
     at: usize,
     /// The file that is being read, for errors.
     path: String,
@@ -259,8 +271,10 @@ impl<'a> Reader<'a> {
                 // Editors drop the space of a blank context line. At the end, it only parts sections.
                 "" => blanks += 1,
                 " " | "-" | "+" => {
-                    (0..blanks).for_each(|_| chunk.push(if is_new_file { "+" } else { " " }, ""));
-                    chunk.push(sign, text);
+                    for ending in &self.endings[self.at - blanks..self.at] {
+                        chunk.push(if is_new_file { "+" } else { " " }, "", ending);
+                    }
+                    chunk.push(sign, text, self.endings[self.at]);
                     (blanks, last_sign) = (0, sign);
                 }
                 "\\" => (chunk.is_at_end, chunk.ends_in_break) = (true, Some(last_sign == "-")),
@@ -290,13 +304,14 @@ impl<'a> Reader<'a> {
 }
 
 impl Chunk {
-    fn push(&mut self, sign: &str, text: &str) {
+    fn push(&mut self, sign: &str, text: &str, ending: &str) {
         self.has_context |= sign == " " && !text.trim().is_empty();
         if sign != "+" {
             self.old.extend([text, "\n"]);
         }
         if sign != "-" {
             self.new.extend([text, "\n"]);
+            self.verbatim.extend([text, ending]);
         }
     }
 }
