@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSearchTextTool, listFiles } from 'toolbox-native';
-import { allPages, failsWith, scratch, seeded } from '../support/index.js';
+import { allPages, failsWith, POSIX, scratch, seeded } from '../support/index.js';
 
 const tree = (...names) => Object.fromEntries(names.map((name) => [name, 'pin\n']));
 const useHome = (files) => {
@@ -38,6 +38,19 @@ useHome({});
 test("macOS's line for a folder's icon hides no folder named Icon", async () => {
   const top = repository({ ...tree('src/Icon/a', 'src/b.log'), '.gitignore': 'Icon\r\r\n*.log\n' });
   assert.deepEqual(await found(top), ['src/Icon/a']);
+});
+
+test('escapes, braces and classes mean what they mean to git', POSIX, async () => {
+  const names = ['Icon\r', 'Iconr', 'Icon\\', 'Icon', '{a}', 'a', 'az', ']z', '\\z', '-z', '!z'];
+  names.push('^z', '7z', 'bz', 'a]z', '[z', 'b ', 'b', 'b\t', 'x/z', 'xyz', 'xéz', '#a', 'a,b');
+  const top = repository(tree(...names));
+  const patterns = String.raw`Icon[\r] \{a\} {a} {a,b} [a\]]z []a]z [!a]z [^]-]z [\!^]z [a-]z [\\]z
+    [[:digit:]b]z [[:nope:]]z [z [[]z x[!a]z x[/y]z x[!a][!a]z [b-a]z [+-\]]z Icon\\ Icon\ \#a ***/z`;
+  for (const pattern of [...patterns.split(/\s+/), 'Icon[\r]', 'b\\ ', 'b\\  ', 'b  ', 'b\t']) {
+    writeFileSync(join(top, '.gitignore'), `${pattern}\n.gitignore\n`);
+    const shown = git(top, 'ls-files', '-zo', '--exclude-standard').split('\0').slice(0, -1);
+    assert.deepEqual((await found(top)).sort(), shown.sort(), pattern);
+  }
 });
 
 test('the .gitignore files above the root apply, within its repository', async () => {

@@ -1,5 +1,7 @@
 //! The ignore rules that apply in a folder, as git has them.
 
+mod syntax;
+
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
@@ -208,11 +210,8 @@ impl Recent for Patterns {
 
 fn compile(lines: &[&str]) -> io::Result<Gitignore> {
     let mut builder = GitignoreBuilder::new(".");
-    for line in lines {
-        // Git passes over a line that it cannot read, too, and takes braces as they are.
-        let line = line.replace('{', "[{]").replace('}', "[}]");
-        // The usual line for macOS is `Icon\r`, and the builder would trim it to `Icon`.
-        let line = line.strip_suffix('\r').map(|name| format!("{name}[\r]")).unwrap_or(line);
+    for line in lines.iter().filter_map(|line| syntax::translate(line)) {
+        // Git passes over a line that it cannot read, too.
         let _ = builder.add_line(None, &line);
     }
     builder.build().map_err(|_| too_large())
