@@ -1536,6 +1536,8 @@ export interface SqlQueryInput {
 export interface SqlQueryResult {
 	/** By column name. Big integers are strings, bytes are base64 and times are ISO 8601. */
 	rows: (Record<string, unknown>)[];
+	/** The columns in order, if a name is a number. JavaScript puts such keys first in a row. */
+	columns?: string[];
 	/** Whether something was left out. */
 	truncated: boolean;
 	/** What else to know about this result, such as what was left out and why. */

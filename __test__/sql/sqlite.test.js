@@ -228,3 +228,17 @@ test('a query ends with a host that is killed', LINUX, async () => {
   host.kill('SIGKILL');
   while (statusOf(helper.pid)) await sleep(20);
 });
+
+test('a column whose name is a number keeps its place in the text', async () => {
+  const query = `SELECT 'north' AS region, 7 AS "2025", 5 AS "2024"`;
+  const fields = ['region', '2025', '2024'].map((name) => ({ name }));
+  const callbacks = { listTables: () => [], describeTable: () => [] };
+  const kits = [[{ region: 'north', 2025: 7, 2024: 5 }], [['north', 7, 5]]].map((rows) =>
+    sqlToolkit({ ...callbacks, execute: () => ({ rows, fields }) }),
+  );
+  for (const { tools } of [database(), ...kits]) {
+    const stored = JSON.parse(JSON.stringify(await tools.sql_query.execute({ query })));
+    assert.equal(tools.sql_query.toText(stored).trim(), 'region|2025|2024\nnorth|7|5');
+  }
+  assert.equal((await database().run('SELECT 1 AS one')).columns, undefined);
+});

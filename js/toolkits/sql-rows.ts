@@ -66,6 +66,7 @@ export function firstRows({ rows, fields }: Table, maxRows: number, maxBytes: nu
   return {
     rows: converted,
     more: converted.length < rows.length,
+    order: fields.map((field) => String(field?.name).toWellFormed()),
     knowsColumns: fields.length > 0 || Array.isArray(rows[0]),
     merged: [...mergedColumns(rows[0], fields)].map((name) => name.toWellFormed()),
     rounded: doubted('rounded'),

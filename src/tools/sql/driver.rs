@@ -14,6 +14,8 @@ const ALIASES: &str = "List the columns, and give each an alias of its own with 
 pub struct Reply {
     pub rows: Vec<Map<String, Value>>,
     pub more: bool,
+    /// The names of the driver's `fields`. The keys of a JavaScript object do not keep their order.
+    order: Vec<String>,
     /// Whether the driver said which columns there were, or gave a row as an array.
     knows_columns: bool,
     /// Several columns share each. The driver kept one, and does not say which.
@@ -41,6 +43,14 @@ impl Reply {
         }
         if !self.merged.is_empty() {
             self.rows.iter_mut().for_each(|row| row.retain(|name, _| !self.merged.contains(name)));
+        }
+        if self.order.iter().any(|name| name.parse::<u32>().is_ok()) {
+            for row in &mut self.rows {
+                let known = self.order.iter().filter_map(|name| row.shift_remove_entry(name));
+                let mut ordered: Map<_, _> = known.collect();
+                ordered.append(row);
+                *row = ordered;
+            }
         }
         let cast = "Cast them to text to be sure.";
         let notes = [

@@ -33,6 +33,9 @@ pub struct Input {
 pub struct Output {
     /// By column name. Big integers are strings, bytes are base64 and times are ISO 8601.
     rows: Vec<Row>,
+    /// The columns in order, if a name is a number. JavaScript puts such keys first in a row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    columns: Option<Vec<String>>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -89,15 +92,20 @@ impl Tool for Query {
             Some(sqlite) => self.read_file(sqlite, query, call).await?,
             None => self.ask_driver(query, call).await?,
         };
-        let cut = if rows.first().is_some_and(|row| !call.budget().admit(row)) {
+        let is_number = |name: &String| name.parse::<u32>().is_ok();
+        let names = rows.first().filter(|row| row.keys().any(is_number)).map(Map::keys);
+        let columns = names.map(|names| names.cloned().collect::<Vec<_>>());
+        let mut budget = call.budget();
+        let columns = columns.filter(|it| item_size(it) < budget.left() / 2 && budget.admit(it));
+        let cut = if rows.first().is_some_and(|row| item_size(row) > budget.left()) {
             let others = if more || rows.len() > 1 { ", and more rows follow" } else { "" };
-            rows = vec![shorten(rows.swap_remove(0), call.budget())];
+            rows = vec![shorten(rows.swap_remove(0), budget)];
             Some(format!(
                 "The first row alone is too large, so it was cut{others}. Select fewer columns, or \
                  substrings of the long ones."
             ))
         } else {
-            (call.budget().retain(&mut rows) || more).then(|| {
+            (budget.retain(&mut rows) || more).then(|| {
                 format!(
                     "These are only the first {} rows. Filter or aggregate, or sort the rows and \
                      skip these.",
@@ -105,12 +113,12 @@ impl Tool for Query {
                 )
             })
         };
-        Ok(Output { rows, paging: paging.losing(cut) })
+        Ok(Output { rows, columns, paging: paging.losing(cut) })
     }
 
     fn text(result: &Value, text: &mut Text) {
         let rows = result.items("rows");
-        super::text::table(rows, text);
+        super::text::table(result.items("columns"), rows, text);
         // A cut result gives its count in the note, where it cannot pass for the total.
         if rows.len() != 1 && !result.flag("truncated") {
             text.remark(format_args!("{} rows", rows.len()));

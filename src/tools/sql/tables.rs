@@ -131,7 +131,7 @@ impl Tool for DescribeTable {
 
     fn text(result: &Value, text: &mut Text) {
         text.line(word(result.text("table")));
-        table(result.items("columns"), text);
+        table(&[], result.items("columns"), text);
         keys(result, text);
     }
 

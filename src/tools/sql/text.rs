@@ -7,8 +7,11 @@ use serde_json::Value;
 use toolbox_core::{Fields, Text};
 
 /// A cell is empty only where its row lacks the column. What is not a row gets a line as it is.
-pub fn table(rows: &[Value], text: &mut Text) {
-    let mut names = LinkedHashSet::new();
+/// The columns that `order` names come first.
+pub fn table(order: &[Value], rows: &[Value], text: &mut Text) {
+    let is_kept = |name: &&str| rows.iter().any(|row| row.get(name).is_some());
+    let mut names: LinkedHashSet<_> =
+        order.iter().filter_map(Value::as_str).filter(is_kept).collect();
     for name in rows.iter().filter_map(Value::as_object).flat_map(|row| row.keys()) {
         names.replace(name.as_str());
     }
