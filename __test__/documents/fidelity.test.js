@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { docx, line, pdf, textCell, xlsx } from '../support/documents.js';
+import { docx, fixture, line, openDocument, pdf, textCell, xlsx } from '../support/documents.js';
 import { READERS } from './readers.js';
 
 const text = async (file, body, more) => (await READERS[0].read(file, body, more)).content;
@@ -89,4 +89,72 @@ test('a sheet keeps its comments, and parts of a second', async () => {
     await text('a.xlsx', xlsx(sheets, { more }), { pages: '2' }),
     /\| 00:01:29\.9 \| 2024-03-01 12:00:00\.086 \|.*Comment on B1: Wind & rain/s,
   );
+});
+
+const MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"';
+
+test('a sheet keeps its links and text boxes, and names its charts', async () => {
+  const cells = `<c r="A1" t="s"><v>1</v></c><c r="B1"><v>7</v></c>
+    <c r="C1" t="str"><f>HYPERLINK("https://c.test/","Map")</f><v>Map</v></c>`;
+  const links = '<hyperlink ref="A1" r:id="a" location="top"/><hyperlink ref="B1" r:id="a"/>';
+  const more = {
+    'xl/sharedStrings.xml': `<sst ${MAIN}><si/><si><r><t>Tides </t></r><r><t>&amp; times</t></r></si></sst>`,
+    'xl/worksheets/0.xml': `<worksheet ${MAIN} xmlns:r="r"><sheetData><row>${cells}</row></sheetData><hyperlinks>${links}</hyperlinks></worksheet>`,
+    'xl/worksheets/_rels/0.xml.rels': `<Relationships><Relationship Id="a" Type="x/hyperlink" Target="https://a.test/?b&amp;c"/>
+      <Relationship Id="b" Type="x/drawing" Target="../drawings/1.xml"/></Relationships>`,
+    'xl/drawings/1.xml':
+      '<d><x:txBody><a:p><a:t>Draft</a:t></a:p><a:p><a:t>only</a:t></a:p></x:txBody><c:chart/></d>',
+  };
+  const file = xlsx([{ name: 'A', rows: [] }], { more });
+  const { content, note } = await READERS[0].read('a.xlsx', file);
+  const row = '| [Tides & times](https://a.test/?b&c#top) | 7 | [Map](https://c.test/) |';
+  assert.ok(content.includes(row), content);
+  assert.match(content, /Link on B1: https:\/\/a\.test\/\?b&c\n\nText box: Draft only\n/);
+  assert.match(note, /Charts are left out/);
+});
+
+test('a date in an East Asian or Thai format is a date', async () => {
+  const codes = [
+    '[$-411]ggge&quot;年&quot;m',
+    'bbbb-mm-dd',
+    'aaa',
+    'yyyy年m月',
+    'yyyy-mm-ddThh:mm',
+    '0.0E+00',
+  ];
+  const formats = codes.map((code, at) => `<numFmt numFmtId="${164 + at}" formatCode="${code}"/>`);
+  const ids = [31, 32, 81, 164, 165, 166, 167, 168, 169];
+  const styles = ids.map((id) => `<xf numFmtId="${id}"/>`).join('');
+  const more = {
+    'xl/styles.xml': `<styleSheet ${MAIN}><numFmts>${formats.join('')}</numFmts><cellXfs>${styles}</cellXfs></styleSheet>`,
+  };
+  const rows = [ids.map((_, style) => `<c s="${style}"><v>45352</v></c>`).join('')];
+  assert.match(
+    await text('a.xlsx', xlsx([{ name: 'A', rows }], { more })),
+    /\| 2024-03-01 \| 00:00:00( \| 2024-03-01){6} \| 4\.5E\+04 \|/,
+  );
+});
+
+test('an OpenDocument sheet keeps its dates, formulas, comments, text boxes and last row', async () => {
+  const p = (words) => `<text:p>${words}</text:p>`;
+  const cell = (attributes, inside) =>
+    `<table:table-cell ${attributes}>${inside}</table:table-cell>`;
+  const comment = `<office:annotation>${p('Wind <text:span>&amp; rain</text:span>')}</office:annotation>`;
+  const sheet = `<table:table table:name="A">
+    <table:shapes><draw:frame><draw:text-box>${p('Draft')}</draw:text-box></draw:frame></table:shapes>
+    <table:table-row>${cell('table:formula="of:=2*3"', '')}
+      ${cell('office:value-type="date" office:date-value="2024-03-01"', comment + p('01/03/24'))}
+    </table:table-row>
+    <table:table-row table:number-rows-repeated="9000000"><table:table-cell/></table:table-row>
+    <table:table-row>${cell('', p('last'))}</table:table-row></table:table>`;
+  assert.match(
+    await text('a.ods', openDocument('spreadsheet', sheet)),
+    /\| =2\*3 \| 2024-03-01 \|.*last.*Text box: Draft\n\nComment on B1: Wind & rain\n$/s,
+  );
+});
+
+test('an Excel 97 sheet has its name and dates, and says what is hidden', async () => {
+  const { content, note } = await READERS[0].read('a.xls', fixture('hidden.xls'));
+  assert.match(content, /^<!-- sheet 1 -->\n## Ports\n.*\| Opened \| 2024-03-01 \|.*Oslo/s);
+  assert.match(note, /Hidden rows and columns.*Hidden sheets are left out: Old\./);
 });

@@ -1,13 +1,11 @@
 //! Word, PowerPoint, Excel, OpenDocument and EPUB files, which anydoc parses.
 
-mod gaps;
 mod markdown;
 mod package;
 mod scripts;
 mod sheets;
 mod slides;
 mod symbols;
-mod times;
 mod word;
 mod xml;
 
@@ -42,12 +40,15 @@ pub fn read(bytes: &[u8], pages: Option<Pages>, call: &Call) -> Outcome<Converte
             }
             Format::Pptx => slides::mark_pptx(package)?,
             Format::Odp => slides::mark_odp(package)?,
-            Format::Xlsx => workbook = sheets::prepare_xlsx(package)?,
-            Format::Ods => workbook = sheets::survey_ods(package)?,
+            Format::Xlsx => workbook = sheets::xlsx::prepare(package)?,
+            Format::Ods => workbook = sheets::ods::prepare(package)?,
             _ => {}
         }
     }
-    let repacked = package.map(Package::finish).transpose()?;
+    let mut repacked = package.map(Package::finish).transpose()?;
+    if format == Format::Xls {
+        (workbook, repacked) = sheets::xls::prepare(bytes);
+    }
     call.check()?;
     let mut document = anydoc::to_document(repacked.as_deref().unwrap_or(bytes), parser)?;
     document.blocks.append(&mut margins);

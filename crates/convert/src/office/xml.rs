@@ -45,10 +45,16 @@ pub fn has_flag(xml: &[u8], name: &str, flag: &str) -> bool {
 
 /// The text of the runs in some paragraphs, on one line.
 pub fn text(xml: &[u8]) -> String {
-    let runs = |xml, name| {
-        elements(xml, name).map(|(_, text)| String::from_utf8_lossy(text)).collect::<String>()
-    };
     let paragraphs: Vec<_> = elements(xml, "p").map(|(_, inside)| runs(inside, "t")).collect();
-    let text = if paragraphs.is_empty() { runs(xml, "text") } else { paragraphs.join(" ") };
-    quick_xml::escape::unescape(&text).map_or_else(|_| text.clone(), Into::into)
+    if paragraphs.is_empty() { runs(xml, "text") } else { paragraphs.join(" ") }
+}
+
+/// The joined text of the elements of this name.
+pub fn runs(xml: &[u8], name: &str) -> String {
+    elements(xml, name).map(|(_, inside)| unescaped(inside)).collect()
+}
+
+pub fn unescaped(text: &[u8]) -> String {
+    let text = String::from_utf8_lossy(text);
+    quick_xml::escape::unescape(&text).map_or_else(|_| text.to_string(), Into::into)
 }

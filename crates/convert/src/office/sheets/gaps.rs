@@ -7,7 +7,7 @@ use memchr::memmem;
 use regex::bytes::{Captures, Regex};
 
 /// A shorter run costs little.
-const MIN_GAP: u32 = 1000;
+pub const MIN_GAP: u32 = 1000;
 
 /// The row's number in a row or a cell, or both numbers of merged cells.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| {

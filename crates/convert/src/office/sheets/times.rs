@@ -7,7 +7,7 @@ use jiff::Span;
 use jiff::civil::{Date, date};
 use regex::bytes::{Captures, Regex};
 
-use super::xml::{attribute, elements, has_flag};
+use crate::office::xml::{attribute, elements, has_flag};
 
 /// The built-in format `mm:ss.0`.
 const TENTHS: &str = "47";
@@ -67,11 +67,14 @@ impl Styles {
         let hours = if is_duration { seconds / 3600 } else { seconds / 3600 % 24 };
         let mut day = String::new();
         if !is_duration && seconds >= 86_400 {
-            let since = Span::new().try_days((seconds / 86_400) as i64).ok()?;
+            // Excel counts a 29 February 1900, so the days before it lie one later.
+            let days = (seconds / 86_400) as i64;
+            let is_early = self.epoch.year() < 1900 && days < 60;
+            let since = Span::new().try_days(days + i64::from(is_early)).ok()?;
             day = format!("{} ", self.epoch.checked_add(since).ok()?);
         }
         let time =
             format!("{day}{hours:02}:{:02}:{:02}.{part:0places$}", seconds / 60 % 60, seconds % 60);
-        (is_number && days >= 0.0).then(|| super::sheets::text_cell(&cell[1], time.as_bytes()))
+        (is_number && days >= 0.0).then(|| super::xlsx::text_cell(&cell[1], time.as_bytes()))
     }
 }
