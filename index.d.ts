@@ -1762,6 +1762,12 @@ type ContextOf<Schema> = Schema extends {
 } ? Context : Unchecked;
 /** Names a conversation that outlasts one agent run, such as a chat or a team. */
 export type Scope<Context = Unchecked> = string | ((options: HookOptions<Context>) => string);
+/** Gives an option's value for one call. If it gives none, or throws, the call fails. */
+export type ByCall<Value, Context = Unchecked> = (options: HookOptions<Context>) => Value | PromiseLike<Value>;
+/** These options, where `root`, `cwd`, `env` and `headers` may also be functions of the call. */
+export type WithByCall<Options, Context = Unchecked> = {
+	[Name in keyof Options]: Options[Name] | (Name extends "root" | "cwd" ? ByCall<string, Context> : never) | (Name extends "env" | "headers" ? ByCall<Record<string, string>, Context> : never);
+};
 /** Whether a person must approve a call first. `ai` 5 ignores it. */
 export type NeedsApproval<Input, Context = Unchecked> = boolean | ((input: Input, options: HookOptions<Context>) => boolean | PromiseLike<boolean>);
 /** The options that every tool takes. */
@@ -1787,7 +1793,7 @@ interface StreamOption<Stream extends boolean> {
 }
 type ToolThatMayStream<Input, Result, Stream> = Stream extends true ? StreamingTool<Input, Result> : BuiltInTool<Input, Result>;
 /** Creates a tool. An unknown or mistyped option throws `invalid_config`. */
-export type ToolFactory<Input, Result, Options, CanStream extends boolean = false> = <Schema = unknown, Stream extends boolean = false>(options?: Options & ToolOptions<Input, Schema> & (CanStream extends true ? StreamOption<Stream> : unknown)) => unknown extends Schema ? ToolThatMayStream<Input, Result, Stream> : ToolThatMayStream<Input, Result, Stream> & {
+export type ToolFactory<Input, Result, Options, CanStream extends boolean = false> = <Schema = unknown, Stream extends boolean = false>(options?: WithByCall<Options, ContextOf<Schema>> & ToolOptions<Input, Schema> & (CanStream extends true ? StreamOption<Stream> : unknown)) => unknown extends Schema ? ToolThatMayStream<Input, Result, Stream> : ToolThatMayStream<Input, Result, Stream> & {
 	contextSchema: Schema;
 };
 /** A tool with default options that is also its own factory. */
@@ -1852,7 +1858,7 @@ type ToolsNamed<Name extends CodingName, Streaming> = {
 };
 /** The tools of `codingToolkit`. Where `readOnly` may be true, only the four that read are sure. */
 export type CodingTools<ReadOnly extends boolean = false, Stream extends boolean = false> = ToolsNamed<true extends ReadOnly ? ReadingName : CodingName, Stream extends true ? "run_command" | "run_vitest" : never>;
-export interface CodingToolkitOptions<Prefix extends string = string, ReadOnly extends boolean = boolean, Stream extends boolean = false> extends RunCommandOptions, StreamOption<Stream>, Pick<SearchTextOptions, "index">, Pick<ReadFileOptions, "images">, ToolkitOptions<CodingName, Prefix> {
+export interface CodingToolkitOptions<Prefix extends string = string, ReadOnly extends boolean = boolean, Stream extends boolean = false> extends WithByCall<RunCommandOptions>, StreamOption<Stream>, Pick<SearchTextOptions, "index">, Pick<ReadFileOptions, "images">, ToolkitOptions<CodingName, Prefix> {
 	/** Leaves only `read_file`, `list_files`, `search_text` and `git_diff`. Default: false. */
 	readOnly?: ReadOnly | undefined;
 }
@@ -1915,7 +1921,7 @@ export type FileTools = {
 		files: FileListEntry[];
 	}>;
 };
-export interface FileToolkitOptions<Prefix extends string = string> extends ReadFileOptions, Pick<ListFilesOptions, "index">, ToolkitOptions<keyof FileTools, Prefix> {
+export interface FileToolkitOptions<Prefix extends string = string> extends WithByCall<ReadFileOptions>, Pick<ListFilesOptions, "index">, ToolkitOptions<keyof FileTools, Prefix> {
 	/** Holds the files instead of the disk. `root` is then a POSIX path in it, by default `/`. */
 	fs?: FileAdapter;
 }
@@ -1927,7 +1933,7 @@ type ToolsNamed$1<Names extends keyof Registry> = {
 export type HttpTools = ToolsNamed$1<"http_get" | "http_post">;
 /** The tools of a kit that was given `methods`. */
 export type RestTools = ToolsNamed$1<"http_get" | "http_post" | "http_request">;
-export type HttpToolkitOptions<Prefix extends string = string> = Registry["http_get"]["options"] & ToolkitOptions<keyof RestTools, Prefix> & {
+export type HttpToolkitOptions<Prefix extends string = string> = WithByCall<Registry["http_get"]["options"]> & ToolkitOptions<keyof RestTools, Prefix> & {
 	/** Adds `http_request`, for these methods only. */
 	methods?: readonly HttpMethod[] | undefined;
 };

@@ -17,6 +17,7 @@ export * from './tools/services.js';
 export * from './tools/web.js';
 export type {
   BuiltInTool,
+  ByCall,
   CallOptions,
   Effect,
   HookOptions,
@@ -27,5 +28,6 @@ export type {
   Tool,
   ToolFactory,
   ToolOptions,
+  WithByCall,
 } from './types.js';
 export * from './wrappers/index.js';

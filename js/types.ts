@@ -57,6 +57,19 @@ export type ContextOf<Schema> = Schema extends {
 /** Names a conversation that outlasts one agent run, such as a chat or a team. */
 export type Scope<Context = Unchecked> = string | ((options: HookOptions<Context>) => string);
 
+/** Gives an option's value for one call. If it gives none, or throws, the call fails. */
+export type ByCall<Value, Context = Unchecked> = (
+  options: HookOptions<Context>,
+) => Value | PromiseLike<Value>;
+
+/** These options, where `root`, `cwd`, `env` and `headers` may also be functions of the call. */
+export type WithByCall<Options, Context = Unchecked> = {
+  [Name in keyof Options]:
+    | Options[Name]
+    | (Name extends 'root' | 'cwd' ? ByCall<string, Context> : never)
+    | (Name extends 'env' | 'headers' ? ByCall<Record<string, string>, Context> : never);
+};
+
 /** Whether a person must approve a call first. `ai` 5 ignores it. */
 export type NeedsApproval<Input, Context = Unchecked> =
   boolean | ((input: Input, options: HookOptions<Context>) => boolean | PromiseLike<boolean>);
@@ -95,7 +108,7 @@ export type ToolFactory<Input, Result, Options, CanStream extends boolean = fals
   Schema = unknown,
   Stream extends boolean = false,
 >(
-  options?: Options &
+  options?: WithByCall<Options, ContextOf<Schema>> &
     ToolOptions<Input, Schema> &
     (CanStream extends true ? StreamOption<Stream> : unknown),
 ) => unknown extends Schema

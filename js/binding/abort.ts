@@ -15,3 +15,17 @@ export function onAbort(signal: AbortSignal, react: () => void): () => void {
     if (reactions.size === 0) signal.removeEventListener('abort', notify);
   };
 }
+
+/** Settles as `work` does, unless the signal aborts first. */
+export function untilAborted<T>(
+  work: T | PromiseLike<T>,
+  signal: AbortSignal | undefined,
+): Promise<T> {
+  if (!signal) return Promise.resolve(work);
+  let release = (): void => {};
+  return new Promise<T>((resolve, reject) => {
+    if (signal.aborted) reject(signal.reason);
+    release = onAbort(signal, () => reject(signal.reason));
+    Promise.resolve(work).then(resolve, reject);
+  }).finally(release);
+}

@@ -31,6 +31,7 @@ export interface NativeSession {
 }
 
 export interface NativeTool {
+  reconfigure(options: string): void;
   describe(): string;
   inputSchema(): string;
   toText(result: string): string;
@@ -49,6 +50,8 @@ export interface NativeTool {
     updates: NativeCallbacks | undefined,
     session?: NativeSession | undefined,
   ): Promise<string>;
+  /** Whether a call is under way, or `close` has a job to end. */
+  isBusy(): boolean;
   close(): Promise<void>;
 }
 
@@ -63,6 +66,8 @@ export interface NativeFacts {
   takesRoot: boolean;
   /** Set in JavaScript. The result comes from the user's callbacks, so it may vary by context. */
   usesCallbacks?: boolean;
+  /** Set in JavaScript. Some of its options are functions of the call. */
+  variesByCall?: boolean;
 }
 
 interface Addon {

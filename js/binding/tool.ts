@@ -13,14 +13,16 @@ import type {
   Unchecked,
 } from '../types.js';
 import { onAbort } from './abort.js';
+import { ByCall, type Values } from './by-call.js';
 import { CallbackRunner, type Callbacks } from './callbacks.js';
 import { describeCaller } from './caller.js';
 import { conversationFor, scopeName } from './conversation.js';
 import { readEnvironment } from './environment.js';
 import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
 import { readHistory } from './history.js';
+import { Instances } from './instances.js';
 import { modelOutputOf, rememberHost } from './model-output.js';
-import { type NativeCallbacks, type NativeFacts, type NativeTool, native } from './native.js';
+import { type NativeCallbacks, type NativeFacts, native } from './native.js';
 import {
   checkOptions,
   hookOptions,
@@ -40,8 +42,10 @@ export const FACTS: unique symbol = Symbol.for('toolbox-native.facts');
 /** Tells a built-in tool from a spread of one that has an `execute` of its own. */
 export const nativeExecutes: WeakSet<object> = new WeakSet();
 
-/** Gives all that a built-in tool's result depends on, besides its call. */
-export const nativeSettings: WeakMap<NativeFacts, () => unknown> = new WeakMap();
+/** Gives all that a tool's result depends on, besides its input. A promise if it varies by call. */
+export type Settings = (call: CallOptions | undefined) => unknown;
+
+export const nativeSettings: WeakMap<NativeFacts, Settings> = new WeakMap();
 
 /** Ends what a built-in tool's calls have left running. */
 export const nativeClosers: WeakMap<NativeFacts, () => Promise<void>> = new WeakMap();
@@ -93,6 +97,15 @@ interface Setup {
   stream?: boolean | undefined;
 }
 
+/** What the calls of one tool share. */
+interface Bound {
+  instances: Instances;
+  byCall: ByCall | undefined;
+  facts: NativeFacts;
+  scope: Scope | undefined;
+  callbacks: Callbacks | undefined;
+}
+
 export function createTool(
   name: Name,
   options: ToolOptions = {},
@@ -102,13 +115,17 @@ export function createTool(
   for (const [key, value] of Object.entries(defaults)) {
     if (nativeOptions[key] === undefined) nativeOptions[key] = value;
   }
-  const json = serializeOptions(nativeOptions);
-  const tool = nativeCall(() => new native.NativeTool(name, json));
+  const byCall = ByCall.of(nativeOptions);
+  const json = serializeOptions({ ...nativeOptions, ...byCall?.standIns });
+  const instances = new Instances(name, json);
+  const tool = instances.first;
   const facts: NativeFacts = JSON.parse(tool.describe());
   if (callbacks) facts.usesCallbacks = true;
-  nativeSettings.set(facts, settingsOf(label, json, facts.takesRoot));
-  nativeClosers.set(facts, () => tool.close());
+  if (byCall) facts.variesByCall = true;
+  nativeSettings.set(facts, settingsOf(label, json, facts.takesRoot, byCall));
+  nativeClosers.set(facts, () => instances.close());
   const { needsApproval, contextSchema, scope } = options;
+  const bound: Bound = { instances, byCall, facts, scope, callbacks };
   const schema = hostSchema(
     () => JSON.parse(tool.inputSchema()),
     (input) => {
@@ -120,12 +137,10 @@ export function createTool(
     typeof needsApproval === 'function'
       ? (input: unknown, call: CallOptions) => needsApproval(input, hookOptions(call))
       : needsApproval;
-  const run: Tool['execute'] = (input, call) => execute(tool, facts, scope, callbacks, input, call);
+  const run: Tool['execute'] = (input, call) => execute(bound, input, call);
   nativeExecutes.add(run);
   async function* runAsStream(input: unknown, call?: CallOptions): AsyncGenerator<unknown> {
-    yield* withUpdates(call, (own, updates) =>
-      execute(tool, facts, scope, callbacks, input, own, updates),
-    );
+    yield* withUpdates(call, (own, updates) => execute(bound, input, own, updates));
   }
   const toText = (result: unknown): string => nativeCall(() => tool.toText(storedJson(result)));
   return {
@@ -143,19 +158,22 @@ export function createTool(
   };
 }
 
-function settingsOf(label: string, json: string, takesRoot: boolean): () => unknown {
-  return () => {
-    const options = JSON.parse(json);
+function settingsOf(
+  label: string,
+  json: string,
+  takesRoot: boolean,
+  byCall: ByCall | undefined,
+): Settings {
+  const settings = (values?: Values): unknown => {
+    const options = { ...JSON.parse(json), ...values };
     const followsCwd = takesRoot && !isAbsolute(options.root ?? options.cwd ?? '.');
     return [label, options, followsCwd ? process.cwd() : null];
   };
+  return (call) => (byCall ? byCall.pin(call).then(settings) : settings());
 }
 
 async function execute(
-  tool: NativeTool,
-  facts: NativeFacts,
-  scope: Scope | undefined,
-  callbacks: Callbacks | undefined,
+  { instances, byCall, facts, scope, callbacks }: Bound,
   input: unknown,
   options: CallOptions | undefined,
   updates?: NativeCallbacks,
@@ -169,6 +187,10 @@ async function execute(
   const caller = needsCaller ? describeCaller(input, options, named) : undefined;
   const conversation = conversationFor(facts, input, options, named);
   const history = facts.readsHistory ? readHistory(options) : undefined;
+  const resolved = byCall?.resolve(options);
+  const values: Values | undefined = resolved instanceof Promise ? await resolved : resolved;
+  signal?.throwIfAborted();
+  const tool = instances.for(values);
   // Reading the variables would double the time of a small read, and only a `~` needs them.
   const needsHome = facts.takesRoot && json.includes('"~');
   const env = facts.readsEnv || needsHome ? readEnvironment() : undefined;

@@ -6,7 +6,7 @@ import type {
   RunCommandOptions,
   SearchTextOptions,
 } from '../generated.js';
-import type { BuiltInTool, StreamingTool, StreamOption } from '../types.js';
+import type { BuiltInTool, StreamingTool, StreamOption, WithByCall } from '../types.js';
 import { closerOf, jobApproval } from './jobs.js';
 import { patchApproval } from './patch-approval.js';
 import {
@@ -46,7 +46,7 @@ export interface CodingToolkitOptions<
   Prefix extends string = string,
   ReadOnly extends boolean = boolean,
   Stream extends boolean = false,
-> extends RunCommandOptions,
+> extends WithByCall<RunCommandOptions>,
     StreamOption<Stream>,
     Pick<SearchTextOptions, 'index'>,
     Pick<ReadFileOptions, 'images'>,

@@ -12,7 +12,7 @@ import type {
   WriteFileInput,
   WriteFileResult,
 } from '../generated.js';
-import type { BuiltInTool } from '../types.js';
+import type { BuiltInTool, WithByCall } from '../types.js';
 import { adapterCallbacks, type FileAdapter } from './file-adapter.js';
 import {
   createToolkit,
@@ -39,7 +39,7 @@ export type FileTools = {
 };
 
 export interface FileToolkitOptions<Prefix extends string = string>
-  extends ReadFileOptions,
+  extends WithByCall<ReadFileOptions>,
     Pick<ListFilesOptions, 'index'>,
     ToolkitOptions<keyof FileTools, Prefix> {
   /** Holds the files instead of the disk. `root` is then a POSIX path in it, by default `/`. */

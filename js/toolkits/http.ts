@@ -1,7 +1,7 @@
 import { checkOptions } from '../binding/options.js';
 import { createTool } from '../binding/tool.js';
 import type { HttpMethod, Registry } from '../generated.js';
-import type { BuiltInTool } from '../types.js';
+import type { BuiltInTool, WithByCall } from '../types.js';
 import {
   type Blueprint,
   createToolkit,
@@ -20,7 +20,9 @@ export type HttpTools = ToolsNamed<'http_get' | 'http_post'>;
 /** The tools of a kit that was given `methods`. */
 export type RestTools = ToolsNamed<'http_get' | 'http_post' | 'http_request'>;
 
-export type HttpToolkitOptions<Prefix extends string = string> = Registry['http_get']['options'] &
+export type HttpToolkitOptions<Prefix extends string = string> = WithByCall<
+  Registry['http_get']['options']
+> &
   ToolkitOptions<keyof RestTools, Prefix> & {
     /** Adds `http_request`, for these methods only. */
     methods?: readonly HttpMethod[] | undefined;

@@ -1,3 +1,4 @@
+import { deriveCall } from '../binding/by-call.js';
 import { hookOptions, invalidOptions, isText } from '../binding/options.js';
 import type { CallOptions } from '../types.js';
 import { decode, digest } from './encoding.js';
@@ -40,14 +41,14 @@ export function cached<T extends AnyTool>(
       '`store` needs a tool with a `name` or a `description`, to tell its results from those of others',
     );
   }
-  const label = labelOf(inner);
+  const labelFor = labelOf(inner);
   const flights: Map<string, Flight> = new Map();
 
-  function idOf(input: unknown, call: CallOptions | undefined): string {
-    if (key) return digest(label(), partitionOf(key, input, call), input);
-    if (ignoresContext) return digest(label(), null, input);
+  function idOf(label: unknown, input: unknown, call: CallOptions | undefined): string {
+    if (key) return digest(label, partitionOf(key, input, call), input);
+    if (ignoresContext) return digest(label, null, input);
     // `ai` 7 hands a tool the run's sandbox too, which is as much one user's as the context is.
-    return digest(label(), hookOptions(call).context, Object(call).experimental_sandbox, input);
+    return digest(label, hookOptions(call).context, Object(call).experimental_sandbox, input);
   }
 
   function start(id: string, input: unknown, options: CallOptions | undefined): Flight {
@@ -84,9 +85,17 @@ export function cached<T extends AnyTool>(
     return flight;
   }
 
-  const run: Run = async (input, call) => {
-    call?.abortSignal?.throwIfAborted();
-    const id = idOf(input, call);
+  const run: Run = async (input, given) => {
+    given?.abortSignal?.throwIfAborted();
+    // The tool must run with the very root, variables and headers that are in the key.
+    const call = inner.traits.variesByCall ? deriveCall(given) : given;
+    let label = labelFor(call);
+    if (inner.traits.variesByCall) {
+      label = await Promise.resolve(label).catch(() => undefined);
+      // The tool reports this in its own way, which may be as a result.
+      if (label === undefined) return inner.run(input, call);
+    }
+    const id = idOf(label, input, call);
     const flight = flights.get(id);
     if (!flight) return start(id, input, call).lead();
     const { text } = await flight.join(call?.abortSignal);

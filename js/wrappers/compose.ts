@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { onAbort } from '../binding/abort.js';
+import { deriveCall } from '../binding/by-call.js';
 import { conversationOf } from '../binding/conversation.js';
 import { ToolError } from '../binding/error.js';
-import { isFromProgram, programCalls } from '../binding/history.js';
 import {
   invalidOptions,
   isRecord,
@@ -13,6 +13,7 @@ import {
   TOOL_NAME,
 } from '../binding/options.js';
 import { hostSchema } from '../binding/schema.js';
+import type { Settings } from '../binding/tool.js';
 import type { CallOptions, Effect, Tool } from '../types.js';
 import { jsonSchemaOf, validate } from './foreign-schema.js';
 import { labelOf } from './label.js';
@@ -105,7 +106,6 @@ export function composeTool<Parts extends readonly AnyTool[], Result>(
     const inputs = shares.get(await check(input)) ?? [];
     return combine(...(await runTogether(parts, inputs, call)));
   };
-  const labels = parts.map(labelOf);
   const schema = hostSchema(() => structuredClone(merged), check);
   return wrap({
     properties: {
@@ -119,10 +119,24 @@ export function composeTool<Parts extends readonly AnyTool[], Result>(
     traits: {
       hasEffects: parts.some(({ traits }) => traits.hasEffects),
       ignoresContext: parts.every(({ traits }) => traits.ignoresContext),
-      settings: () => [String(combine), labels.map((label) => label())],
+      settings: settingsOf(parts, String(combine)),
+      variesByCall: parts.some(({ traits }) => traits.variesByCall),
       shape: { kind: 'promise' },
     },
   });
+}
+
+function settingsOf(parts: readonly Part[], combine: string): Settings {
+  const labels = parts.map((part): Settings => {
+    const label = labelOf(part);
+    if (!part.traits.variesByCall) return label;
+    return async (call) => label(deriveCall(call, await contextFor(part, call)));
+  });
+  return (call) => {
+    const all = labels.map((label) => label(call));
+    const isPromised = all.some((label) => label instanceof Promise);
+    return isPromised ? Promise.all(all).then((known) => [combine, known]) : [combine, all];
+  };
 }
 
 function describePart(tool: AnyTool, index: number): [Part, Record<string, unknown>] {
@@ -174,8 +188,7 @@ async function runTogether(
   try {
     return await Promise.all(
       parts.map((part, index) => {
-        const options = { ...call, ...contexts[index], abortSignal: controller.signal };
-        if (isFromProgram(call)) programCalls.add(options);
+        const options = deriveCall(call, { ...contexts[index], abortSignal: controller.signal });
         return lastOf(part.run(inputs[index], options));
       }),
     );

@@ -1,7 +1,8 @@
+import { untilAborted } from '../binding/abort.js';
+import { deriveCall } from '../binding/by-call.js';
 import type { CallOptions } from '../types.js';
 import { decode, encode } from './encoding.js';
 import { isStream } from './stream.js';
-import { untilAborted } from './waiting.js';
 
 /** A value as it was when the tool gave it. `text` is absent if it cannot be copied. */
 export interface Snapshot {
@@ -38,7 +39,9 @@ export class Flight {
     const { options } = plan;
     this.#plan = plan;
     const work = plan.run(
-      options?.abortSignal ? { ...options, abortSignal: this.#controller.signal } : options,
+      options?.abortSignal
+        ? deriveCall(options, { abortSignal: this.#controller.signal })
+        : options,
     );
     this.#stream = work.then((outcome) =>
       isStream(outcome) ? { first: this.#pull(outcome[Symbol.asyncIterator]()) } : undefined,

@@ -1,9 +1,9 @@
+import { untilAborted } from '../binding/abort.js';
 import { messageOf, ToolError } from '../binding/error.js';
 import { hookOptions } from '../binding/options.js';
 import { isOwnSchema, validate } from './foreign-schema.js';
 import { checkAllOptions, FUNCTION } from './options.js';
 import type { AnyTool, HookOptionsOf, InputOf, Wrapped } from './types.js';
-import { untilAborted } from './waiting.js';
 import { type Run, unwrap, wrap } from './wrap.js';
 
 export interface GuardedOptions<T = AnyTool> {

@@ -1,10 +1,11 @@
+import { untilAborted } from '../binding/abort.js';
 import { ToolError } from '../binding/error.js';
 import { BOOLEAN } from '../binding/options.js';
 import { digest } from './encoding.js';
 import { COUNT, checkAllOptions, DURATION, FUNCTION, partitionOf, STORE } from './options.js';
 import { memoryStore, type Store } from './store.js';
 import type { AnyTool, Key, Wrapped } from './types.js';
-import { sleep, untilAborted } from './waiting.js';
+import { sleep } from './waiting.js';
 import { type Run, unwrap, wrap } from './wrap.js';
 
 export interface RateLimitedOptions<T = AnyTool> {

@@ -1,8 +1,8 @@
 // What every wrapper shares: it keeps the tool's properties, and the shape of its `execute`.
 
 import type { NativeFacts } from '../binding/native.js';
-import { invalidOptions } from '../binding/options.js';
-import { FACTS, nativeExecutes, nativeSettings } from '../binding/tool.js';
+import { hookOptions, invalidOptions } from '../binding/options.js';
+import { FACTS, nativeExecutes, nativeSettings, type Settings } from '../binding/tool.js';
 import type { CallOptions } from '../types.js';
 import { deliver, isStream, noteOutcome, type Shape, shapeOf } from './stream.js';
 import type { AnyTool } from './types.js';
@@ -14,10 +14,12 @@ export type Run = (input: unknown, options: CallOptions | undefined) => Promise<
 export interface Traits {
   /** Whether it is known to write or to hold state. */
   hasEffects: boolean;
-  /** Whether its outcome is known not to depend on the call's context. */
+  /** Whether its outcome is known to depend on the call's context only through `settings`. */
   ignoresContext: boolean;
-  /** What sets it apart from other tools of its name, at the time of a call. */
-  settings: (() => unknown) | undefined;
+  /** What sets it apart from other tools of its name, for one call. */
+  settings: Settings | undefined;
+  /** Whether `settings` asks a function of the user's. */
+  variesByCall: boolean;
   shape: Shape;
 }
 
@@ -40,11 +42,14 @@ export function unwrap(tool: AnyTool): Inner {
   const facts = properties[FACTS] as NativeFacts | undefined;
   const known = knownTraits.get(execute);
   const isNative = nativeExecutes.has(execute);
+  const settings = facts && nativeSettings.get(facts);
+  const variesByCall = facts?.variesByCall === true;
   const traits = known ?? {
     hasEffects: facts !== undefined && (facts.effect !== 'reads' || holdsState(facts)),
     // A user's driver is given the context, and may answer each tenant differently.
     ignoresContext: isNative && facts?.usesCallbacks !== true,
-    settings: facts && nativeSettings.get(facts),
+    settings: settings && variesByCall && !isNative ? behindOwnExecute(settings) : settings,
+    variesByCall,
     shape: isNative ? { kind: 'promise' } : shapeOf(execute),
   };
   const run: Run = async (input, options) => {
@@ -83,6 +88,11 @@ export async function watch(
     succeeded(outcome);
     return outcome;
   }, failed);
+}
+
+/** A user's `execute` may hand the built-in tool another context, and so lead it to another root. */
+function behindOwnExecute(settings: Settings): Settings {
+  return async (call) => [await settings(call), hookOptions(call).context];
 }
 
 function holdsState({ memory }: NativeFacts): boolean {

@@ -37,6 +37,14 @@ impl NativeTool {
         Ok(Self(Arc::new(instance.map_err(thrown)?)))
     }
 
+    /// Starts anew with other options. This frees at once what a dropped handle would hold until
+    /// the next garbage collection.
+    #[napi(catch_unwind)]
+    pub fn reconfigure(&mut self, options: String) -> napi::Result<()> {
+        self.0 = Arc::new(self.0.definition.create(&options).map_err(thrown)?);
+        Ok(())
+    }
+
     #[napi(catch_unwind)]
     pub fn describe(&self) -> String {
         let mut facts = json!(self.0.definition);
@@ -90,6 +98,11 @@ impl NativeTool {
         let (deferred, promise) = env.create_deferred()?;
         self.0.start(request, |outcome| deferred.resolve(|_| outcome.map_err(thrown)));
         Ok(promise)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn is_busy(&self) -> bool {
+        self.0.is_busy()
     }
 
     /// Ends what the tool's calls have left running, and gives a promise of that.

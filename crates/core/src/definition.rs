@@ -159,11 +159,16 @@ type JsonFuture<'a> = Pin<Box<dyn Future<Output = Result<String>> + Send + 'a>>;
 pub(crate) trait Erased: Send + Sync {
     fn run_json<'a>(&'a self, input: Value, call: &'a Call) -> JsonFuture<'a>;
     fn close(&self) -> BoxFuture<'_, ()>;
+    fn has_jobs(&self) -> bool;
 }
 
 impl<T: Tool> Erased for T {
     fn close(&self) -> BoxFuture<'_, ()> {
         Box::pin(Tool::close(self))
+    }
+
+    fn has_jobs(&self) -> bool {
+        Tool::has_jobs(self)
     }
 
     fn run_json<'a>(&'a self, input: Value, call: &'a Call) -> JsonFuture<'a> {

@@ -116,6 +116,11 @@ impl Instance {
         });
     }
 
+    /// Whether a call is under way, or `close` has a job to end.
+    pub fn is_busy(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) > 1 || self.tool.has_jobs()
+    }
+
     /// Ends what the tool's calls have left running, and then calls `done` on another thread.
     pub fn close(self: &Arc<Self>, done: impl FnOnce() + Send + 'static) {
         let instance = Arc::clone(self);

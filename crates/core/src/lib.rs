@@ -88,6 +88,11 @@ pub trait Tool: Sized + Send + Sync + 'static {
         async {}
     }
 
+    /// Whether `close` has a job to end.
+    fn has_jobs(&self) -> bool {
+        false
+    }
+
     /// Writes a result as the model reads it. Its `note`, `next` and `truncated` are added after.
     fn text(result: &Value, text: &mut Text) {
         text.line(result);

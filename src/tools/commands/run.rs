@@ -151,6 +151,10 @@ impl Tool for RunCommand {
         block_in_place(|| self.runner.close());
     }
 
+    fn has_jobs(&self) -> bool {
+        !self.jobs.is_empty()
+    }
+
     fn text(result: &Value, text: &mut Text) {
         let (stdout, stderr) = (result.text("stdout"), result.text("stderr"));
         text::output(stdout, text);

@@ -127,6 +127,11 @@ impl Jobs {
         Ok(job)
     }
 
+    /// Whether every job that this has started is gone, with its log.
+    pub fn is_empty(&self) -> bool {
+        Arc::strong_count(&self.identity) == 1
+    }
+
     /// Stops each job that this has started or is starting, and drops its log.
     pub async fn close(&self) {
         let now = Instant::now();
