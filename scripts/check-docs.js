@@ -12,7 +12,8 @@ const BLOCK = /^```(ts|typescript|js|javascript)\n([\s\S]*?)^```/gm;
 const MAX_WORDS = 17_000;
 
 const docs = readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`);
-const pages = [...readdirSync(ROOT), ...docs].filter((name) => name.endsWith('.md'));
+const released = '__test__/release/examples-0.1.0.md';
+const pages = [...readdirSync(ROOT), ...docs, released].filter((name) => name.endsWith('.md'));
 const homes = [ROOT, ...readdirSync(PEERS).map((group) => join(PEERS, group))];
 /** @type {string[]} */
 const problems = [];

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 
+/** For `docBlocks`, the page that keeps the examples of release 0.1.0. */
+export const RELEASED_EXAMPLES = '../__test__/release/examples-0.1.0.md';
+
 /** The code blocks under a heading of a page of docs/, so that a test runs what users copy. */
 export function docBlocks(page, heading) {
   const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), 'utf8');
