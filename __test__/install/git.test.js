@@ -3,8 +3,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ROOT } from '../../scripts/shell.js';
+import { docBlocks } from '../support/docs.js';
 import { assertServesFiles, withClient } from '../support/mcp.js';
-import { assertAgentRuns, HOME, project } from './support.js';
+import { assertCodingLoopRuns, HOME, project } from './support.js';
 
 test('an install from a git URL builds from source', async () => {
   const source = project();
@@ -23,14 +24,16 @@ test('an install from a git URL builds from source', async () => {
   );
 
   const app = project();
+  const [documented] = docBlocks('install.md', 'From git');
+  const install = documented.replace('/path/to/toolbox-native', `'${source.folder}/repository'`);
   // The build's own tools come from the usual registry.
-  await app.sh(`rm .npmrc; npm install 'git+file://${source.folder}/repository'`, {
+  await app.sh(`rm .npmrc; ${install}`, {
     ...process.env,
     CARGO_TARGET_DIR: join(source.folder, 'target'),
     TOOLBOX_BUILD: 'debug',
   });
   assert.ok(existsSync(join(app.folder, 'node_modules/toolbox-native/toolbox-native.node')));
-  await assertAgentRuns(app);
+  await assertCodingLoopRuns(app);
   assert.ok(existsSync(join(app.folder, 'node_modules/toolbox-native/cli.js.LICENSE.txt')));
   const command = join(app.folder, 'node_modules/.bin/toolbox-native');
   const server = { command, args: ['mcp'], cwd: app.folder, env: app.env };

@@ -6,6 +6,7 @@ import { docBlocks } from '../support/docs.js';
 import { manifestOf } from './registry.js';
 import {
   assertAgentRuns,
+  assertCodingLoopRuns,
   BINARY,
   BINARY_NAME,
   installedProject,
@@ -47,7 +48,7 @@ for (const { manager, runtime, reinstall } of MANAGERS) {
     const app = projectWith(STANDALONE);
     await app.sh(documented('From a tarball'));
     await app.sh(`rm -r node_modules; ${reinstall}`);
-    await assertAgentRuns(app, `${runtime} agent.js`);
+    await assertCodingLoopRuns(app, runtime);
   });
 
   if (manager !== 'pnpm') {
@@ -61,7 +62,7 @@ for (const { manager, runtime, reinstall } of MANAGERS) {
   test(`${manager} installs the published package with this platform's binary`, async () => {
     const app = project(PUBLISHED);
     await app.sh(`${manager} add toolbox-native; rm -r node_modules; ${reinstall}`);
-    await assertAgentRuns(app, `${runtime} agent.js`);
+    await assertCodingLoopRuns(app, runtime);
   });
 }
 

@@ -17,6 +17,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { ROOT, readManifest } from '../../scripts/shell.js';
+import { line, pdf } from '../support/documents.js';
 import { manifestOf, serveTarballs } from './registry.js';
 
 export const HOME = process.env.TOOLBOX_INSTALL_HOME;
@@ -96,4 +97,20 @@ export async function installedProject(specifier = 'toolbox-native') {
 
 export async function assertAgentRuns(app, command = 'node agent.js') {
   assert.equal(await app.sh(command), 'It works.');
+}
+
+/** Runs coding-loop.js on a project whose check fails, and whose PDF holds the right value. */
+export async function assertCodingLoopRuns(app, runtime = 'node') {
+  write(app.folder, {
+    'coding-loop.js': readFileSync(new URL('coding-loop.js', import.meta.url)),
+    'shop/spec.pdf': pdf([line('The tax rate is 19 percent.')]),
+    'shop/src/tax.sh': 'RATE=7\n',
+    'shop/check.sh': '. src/tax.sh; test "$RATE" = 19\n',
+  });
+  await app.sh('git init -q shop; git -C shop add .');
+  assert.deepEqual(JSON.parse(await app.sh(`${runtime} coding-loop.js`)), {
+    exitCodes: [1, 0],
+    sandboxed: true,
+    added: ['+RATE=19'],
+  });
 }
