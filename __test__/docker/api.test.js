@@ -187,7 +187,7 @@ test('log frames may split a character, and need no inspection from API 1.42 on'
     for (const byte of bytes) response.write(Buffer.from([byte]));
     response.end();
   };
-  return withDaemon({ '/web/logs': send }, async (tool) => {
+  return withDaemon({ '/web/logs': send, '/web/json': {} }, async (tool) => {
     assert.deepEqual(await tool.execute({ operation: 'logs', containerId: '/web' }), {
       logs: 'a😀\nerr\n',
     });
@@ -264,6 +264,17 @@ for (const host of HOSTS) {
       assert.equal(text, 'db');
     }));
 }
+
+test('logs do not show the secrets in the container’s variables', async () => {
+  const Env = ['DATABASE_URL=postgres://app:c4nary-1@db/app', 'MODE=production'];
+  const logs = ['production, as app with c4n', 'ary-1\n'].map((it) => frame(1, Buffer.from(it)));
+  const routes = { '/web/logs': Buffer.concat(logs), '/web/json': { Config: { Env } } };
+  await withDaemon(routes, async (tool) => {
+    const result = await tool.execute({ operation: 'logs', containerId: 'web' });
+    assert.equal(result.logs, 'production, as app with [masked]\n');
+    assert.match(result.note, /hides a secret/);
+  });
+});
 
 test('logs lose every kind of escape sequence', async () => {
   const logs = frame(1, Buffer.from('\x1b[32mok\x1b(B\x1b[m\x1b7\r\n'));

@@ -4,13 +4,15 @@ use std::collections::VecDeque;
 
 use http_body_util::BodyExt;
 use hyper::Method;
+use serde_json::Value;
 use toolbox_core::budget::clip;
 use toolbox_core::{Budget, Fields, NextCursor, Result, TersePaging};
 use toolbox_process::output::EscapeFilter;
+use toolbox_secrets::{MAX_SECRET_BYTES, Mask, Secrets};
 
 use super::engine::Docker;
 
-/// Carriage returns take room that the result gets back.
+/// Carriage returns take room that the result gets back, and the mask looks behind the cut.
 const SLACK_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_BYTES: usize = 1_000;
 /// The stream on which the daemon reports a failure of its own.
@@ -23,12 +25,14 @@ pub async fn read(
     tail: u32,
     budget: Budget,
 ) -> Result<(String, TersePaging<NextCursor>)> {
+    let config = &docker.inspect(id).await?["Config"];
+    let mask = mask_of(config)?;
     let end = format!("logs?stdout=true&stderr=true&tail={tail}");
     let response = docker.about(id, Method::GET, &end).await?;
     // Before API 1.42, the type says "raw" whether or not there are frames.
     let kind = response.headers().get("content-type");
     let has_frames = kind.is_some_and(|kind| kind == "application/vnd.docker.multiplexed-stream")
-        || !docker.inspect(id).await?["Config"].flag("Tty");
+        || !config.flag("Tty");
     let capacity = budget.left().saturating_add(SLACK_BYTES);
     let (mut end, mut message) = (VecDeque::<u8>::new(), Vec::new());
     let (mut frames, mut filter) = (Frames::default(), EscapeFilter::default());
@@ -52,7 +56,8 @@ pub async fn read(
     if is_broken && end.is_empty() && message.is_empty() {
         return Err(docker.unreadable("broken logs"));
     }
-    let text = String::from_utf8_lossy(end.make_contiguous());
+    let shown = if has_dropped { MAX_SECRET_BYTES } else { 0 }..end.len();
+    let text = mask.apply_within(end.make_contiguous(), shown);
     // A TTY puts a carriage return before each line feed.
     let lines: Vec<_> = text.split('\n').map(|line| line.trim_end_matches('\r')).collect();
     let text = lines.join("\n");
@@ -64,7 +69,15 @@ pub async fn read(
     let is_cut = has_dropped || kept.len() < text.len();
     let also_cut = (is_cut && loss.is_some()).then_some("The start is left out.");
     let paging = TersePaging::default().cut_if(is_cut).noting(also_cut).losing(loss);
-    Ok((kept.to_owned(), paging))
+    Ok((kept.to_owned(), paging.noting(mask.note([kept]))))
+}
+
+/// Programs often log their settings as they start.
+fn mask_of(config: &Value) -> Result<Mask> {
+    let mut secrets = Secrets::default();
+    let variables = config.items("Env").iter().filter_map(|it| it.as_str()?.split_once('='));
+    variables.for_each(|(name, value)| secrets.add(name, value));
+    secrets.mask()
 }
 
 /// Splits output into frames. A header is the stream's number, three zeros and a length.
