@@ -2,7 +2,16 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { docx, fixture, line, openDocument, pdf, textCell, xlsx } from '../support/documents.js';
+import {
+  docx,
+  fixture,
+  line,
+  openDocument,
+  pdf,
+  SCAN,
+  textCell,
+  xlsx,
+} from '../support/documents.js';
 import { READERS } from './readers.js';
 
 const text = async (file, body, more) => (await READERS[0].read(file, body, more)).content;
@@ -36,6 +45,26 @@ test('a PDF keeps large raised and lowered digits in their places', async () => 
   const dose = `BT /F 10 Tf 72 750 Td (Take 10) Tj ${shifted(3, 5)} ( mg of CO) Tj ${shifted(2, -5)} ( a day.) Tj ET\n`;
   const content = await text('a.pdf', pdf([dose + between('')]));
   assert.match(content, /Take 10(³|<sup>3<\/sup>) mg of CO(₂|<sub>2<\/sub>) a day/);
+});
+
+test('a raised digit is told from its number at any size, however it is placed', async () => {
+  const placings = [
+    (size, rise) => `/F ${size} Tf ${rise} Ts <33> Tj 0 Ts /F 10 Tf`,
+    (size, rise) => `/F ${size} Tf 36.13 ${rise} Td [(3)] TJ /F 10 Tf ${size * 0.556} -${rise} Td`,
+    (size, rise) => `ET BT /F 1 Tf ${size} 0 0 ${size} 108.13 ${450 + rise} Tm (3) Tj ET
+      BT /F 10 Tf 1 0 0 1 ${108.13 + size * 0.556} 450 Tm`,
+  ];
+  const pages = placings.flatMap((place) =>
+    [6, 8.3, 10].flatMap((size) => [3, 5].map((rise) => place(size, rise))),
+  );
+  const drawn = (script) => `BT /F 10 Tf 72 450 Td (Take 10) Tj ${script} ( mg a day.) Tj ET\n`;
+  const content = await text('a.pdf', pdf(pages.map((script) => between(drawn(script)))));
+  assert.equal(content.match(/Take 10(³|<sup>3<\/sup>) +mg/g)?.length, pages.length, content);
+});
+
+test('a scan’s text layer is read, however short', async () => {
+  const layer = line('Paid 250').replace('BT', 'BT 3 Tr');
+  assert.match(await text('a.pdf', pdf([SCAN, SCAN + layer])), /no text to read.*Paid 250/s);
 });
 
 test('Word keeps hyphens that do not break, and symbols', async () => {

@@ -10,8 +10,9 @@ use lopdf::xref::XrefType;
 use lopdf::{DecompressError, Dictionary, Document, Object, ObjectId, Stream, dictionary};
 use toolbox_core::Call;
 
+use super::ink::{self, Ink};
 use super::measure::count_values;
-use super::{ink, rise};
+use super::rise;
 use crate::failure::{Failure, Outcome};
 
 const MAX_PAGES: usize = 32;
@@ -33,12 +34,12 @@ pub struct Excerpt {
     pub pages: usize,
     /// For each page, whether its resources name an image.
     pub has_images: Vec<bool>,
+    pub has_invisible_text: bool,
 }
 
 impl Excerpt {
-    /// Takes the first of `pages`, and as many more as are quick to lay out. `darkens` turns
-    /// white text black.
-    pub fn of(source: &Document, pages: &[ObjectId], darkens: bool, call: &Call) -> Outcome<Self> {
+    /// Takes the first of `pages`, and as many more as are quick to lay out.
+    pub fn of(source: &Document, pages: &[ObjectId], ink: Ink, call: &Call) -> Outcome<Self> {
         let mut target = Document::with_version("1.7");
         target.reference_table.cross_reference_type = XrefType::CrossReferenceTable;
         let mut copier = Copier {
@@ -47,7 +48,8 @@ impl Excerpt {
             ids: HashMap::new(),
             pending: Vec::new(),
             unpacked: 0,
-            darkens,
+            ink,
+            has_invisible_text: false,
         };
         let tree = copier.target.new_object_id();
         let (mut kids, mut fields, mut has_images) = (Vec::new(), Vec::new(), Vec::new());
@@ -77,7 +79,7 @@ impl Excerpt {
         target.trailer.set("Root", catalog);
         let mut bytes = Vec::with_capacity(copier.unpacked + (64 << 10));
         target.save_to(&mut bytes).map_err(|error| Failure::damaged("PDF", error))?;
-        Ok(Self { bytes, pages, has_images })
+        Ok(Self { bytes, pages, has_images, has_invisible_text: copier.has_invisible_text })
     }
 }
 
@@ -135,7 +137,8 @@ struct Copier<'a> {
     /// Objects that have a number, and are still to be copied.
     pending: Vec<(&'a Object, ObjectId)>,
     unpacked: usize,
-    darkens: bool,
+    ink: Ink,
+    has_invisible_text: bool,
 }
 
 impl Copier<'_> {
@@ -201,9 +204,8 @@ impl Copier<'_> {
             || (stream.dict.has(b"Subtype") && !is(&stream.dict, "Form"));
         if !is_font {
             rise::tighten(&mut content);
-        }
-        if self.darkens && !is_font {
-            ink::darken(&mut content);
+            self.ink.apply(&mut content);
+            self.has_invisible_text |= ink::has_invisible_text(&content);
         }
         // The library holds all of a page's operators at once, at several hundred bytes each.
         if !is_font && content.len() > MAX_DRAWN_VALUES && count_values(&content) > MAX_DRAWN_VALUES

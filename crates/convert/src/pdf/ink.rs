@@ -1,7 +1,8 @@
-//! White text, as on a dark slide.
+//! Text that the layout library takes for hidden.
 //!
-//! The layout library takes white text for a hidden layer. If that text runs from right to left, it
-//! can then spell every word backwards. Painted black, the same page comes out in reading order.
+//! It can spell every word of white text backwards, if that runs from right to left. Painted black,
+//! the same page comes out in reading order. And it drops a scan's invisible text layer if that has
+//! under 40 letters, but reads the same text when it is visible.
 
 use std::sync::LazyLock;
 
@@ -13,6 +14,32 @@ static WHITE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// The operator that makes text invisible.
+static INVISIBLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\b3\s+Tr\b").expect("the pattern is valid"));
+
+/// How to change the text of a page before it is laid out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ink {
+    Unchanged,
+    Darkened,
+    Revealed,
+}
+
+impl Ink {
+    pub fn apply(self, content: &mut [u8]) {
+        match self {
+            Self::Unchanged => {}
+            Self::Darkened => set_to_zero(content, &WHITE),
+            Self::Revealed => set_to_zero(content, &INVISIBLE),
+        }
+    }
+}
+
+pub fn has_invisible_text(content: &[u8]) -> bool {
+    INVISIBLE.is_match(content)
+}
+
 /// Hebrew, Arabic and their neighbours, and their presentation forms.
 pub fn has_right_to_left(text: &str) -> bool {
     text.contains(
@@ -20,12 +47,12 @@ pub fn has_right_to_left(text: &str) -> bool {
     )
 }
 
-/// Turns each white fill of a content stream black, but not the "1 g" in a string.
-pub fn darken(content: &mut [u8]) {
-    let fills: Vec<_> = WHITE.find_iter(content).map(|found| found.range()).collect();
+/// Sets the operands of each of these operators to 0, but not the "1 g" in a string.
+fn set_to_zero(content: &mut [u8], operators: &Regex) {
+    let places: Vec<_> = operators.find_iter(content).map(|found| found.range()).collect();
     let (mut at, mut depth) = (0, 0_usize);
-    for fill in fills {
-        while at < fill.start {
+    for place in places {
+        while at < place.start {
             match content[at] {
                 b'\\' => at += 1,
                 b'(' => depth += 1,
@@ -35,7 +62,10 @@ pub fn darken(content: &mut [u8]) {
             at += 1;
         }
         if depth == 0 {
-            content[fill].iter_mut().filter(|byte| **byte == b'1').for_each(|byte| *byte = b'0');
+            content[place]
+                .iter_mut()
+                .filter(|byte| byte.is_ascii_digit())
+                .for_each(|byte| *byte = b'0');
         }
     }
 }
@@ -45,7 +75,7 @@ mod tests {
     #[test]
     fn only_operators_change() {
         let mut content = *br"1 g (add (\)) 1 g salt) Tj 1 1.0 1 rg 11 g";
-        super::darken(&mut content);
+        super::Ink::Darkened.apply(&mut content);
         assert_eq!(&content, br"0 g (add (\)) 1 g salt) Tj 0 0.0 0 rg 11 g");
     }
 }

@@ -7,6 +7,7 @@ mod excerpt;
 mod ink;
 mod measure;
 mod omitted;
+mod operators;
 mod rise;
 
 use std::sync::LazyLock;
@@ -18,6 +19,7 @@ use regex::Regex;
 use toolbox_core::Call;
 
 use self::excerpt::Excerpt;
+use self::ink::Ink;
 use self::measure::MAX_OBJECT_STREAM_BYTES;
 use crate::failure::{Failure, Outcome, check_text_size};
 use crate::{Converted, Format, Pages, pages};
@@ -25,6 +27,7 @@ use crate::{Converted, Format, Pages, pages};
 const MAX_PAGES: usize = 10_000;
 /// Larger than any page, in points.
 const WHOLE_PAGE: [f32; 4] = [-1e5, -1e5, 1e5, 1e5];
+const NO_TEXT_LAYER: &str = "[A scanned page or a picture, with no text to read]";
 
 /// The dots that lead from an entry to its page number.
 static LEADER: LazyLock<Regex> =
@@ -42,15 +45,20 @@ pub fn read(bytes: &[u8], pages: Option<Pages>, call: &Call) -> Outcome<Converte
     }
     let wanted = Pages::among(pages, ids.len(), Format::Pdf)?;
     let (mut text, mut unread) = (String::new(), Vec::new());
-    let (mut number, mut darkens) = (*wanted.start(), false);
+    let (mut number, mut ink) = (*wanted.start(), Ink::Unchanged);
     while wanted.contains(&number) {
         let rest = &ids[number - 1..*wanted.end()];
-        let mut laid_out = lay_out(&Excerpt::of(&document, rest, darkens, call)?)?;
-        if !darkens && laid_out.iter().any(|page| ink::has_right_to_left(&page.text)) {
-            darkens = true;
-            laid_out = lay_out(&Excerpt::of(&document, rest, darkens, call)?)?;
+        let excerpt = Excerpt::of(&document, rest, ink, call)?;
+        let mut laid_out = lay_out(&excerpt)?;
+        if ink == Ink::Unchanged && laid_out.iter().any(|it| ink::has_right_to_left(&it.text)) {
+            ink = Ink::Darkened;
+            laid_out = lay_out(&Excerpt::of(&document, rest, ink, call)?)?;
         }
-        for page in laid_out {
+        for (mut page, &id) in laid_out.into_iter().zip(rest) {
+            if page.text == NO_TEXT_LAYER && excerpt.has_invisible_text {
+                let revealed = lay_out(&Excerpt::of(&document, &[id], Ink::Revealed, call)?)?;
+                page.text = revealed.into_iter().next().map_or(page.text, |it| it.text);
+            }
             unread.extend(page.is_unread.then_some(number));
             pages::append(&mut text, Format::Pdf, number, &LEADER.replace_all(&page.text, " … "));
             number += 1;
@@ -126,7 +134,7 @@ fn salvage(page: &PageMarkdown, plain: Option<RegionText>, has_images: bool) -> 
     let is_garbled = is_garbled && !LEADER.is_match(&text);
     let is_drawn = has_images || page.ocr_reason.is_some();
     let (warning, is_unread) = match (text.trim().is_empty(), is_garbled) {
-        (true, _) if is_drawn => ("[A scanned page or a picture, with no text to read]", true),
+        (true, _) if is_drawn => (NO_TEXT_LAYER, true),
         (true, _) => ("[No text on this page]", false),
         (false, true) => ("[This page's fonts do not decode, so its text may be wrong]\n", true),
         (false, false) if is_drawn => {
