@@ -1,5 +1,6 @@
 //! Removes a file, a symlink or a whole folder.
 
+use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::io;
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::path::Path;
 use toolbox_core::{Call, Code, Result};
 
 use crate::fs::{Folder, Kind};
+use crate::names::slashed;
 use crate::walk::MAX_DEPTH;
 use crate::{Place, Root};
 
@@ -45,6 +47,24 @@ impl Removal {
                     .code
                     .error(format!("{error} A part of {} may have been deleted.", place.shown))
             })
+    }
+}
+
+impl Place {
+    /// All that is below this folder and is no folder itself, as results show it, and sorted.
+    pub fn files_below(&self, call: &Call) -> Result<Vec<String>> {
+        let files = RefCell::new(Vec::new());
+        let note = |_: &dyn Folder, _: &OsStr, real: &Path, kind| {
+            let below = real.strip_prefix(&self.real).ok().filter(|_| kind != Kind::Folder);
+            files.borrow_mut().extend(below.map(|it| format!("{}/{}", self.shown, slashed(it))));
+            Ok(())
+        };
+        (self.fs.open_folder(&self.real))
+            .and_then(|folder| descend(&*folder, &self.real, MAX_DEPTH, call, &note))
+            .map_err(|error| self.failed(error))?;
+        let mut files = files.into_inner();
+        files.sort();
+        Ok(files)
     }
 }
 
