@@ -1751,6 +1751,18 @@ export interface BuiltInTool<Input = Unchecked, Result = Unchecked> extends Tool
 	toText: (result: Result) => string;
 	toModelOutput: ModelOutput;
 }
+/** What a call would change. */
+export interface Preview {
+	/** A unified diff. It is empty if nothing would change. */
+	diff: string;
+	/** Present if the change is larger than the diff, which then says so too. */
+	truncated?: true;
+}
+/** A tool that changes files. */
+export interface Previewing<Input = Unchecked> {
+	/** Changes nothing, and fails where `execute` with the same arguments would be refused. */
+	preview: (input: Input, options?: CallOptions) => Promise<Preview>;
+}
 type ContextOf<Schema> = Schema extends {
 	"~standard": {
 		types?: {
@@ -1768,7 +1780,7 @@ export type ByCall<Value, Context = Unchecked> = (options: HookOptions<Context>)
 export type WithByCall<Options, Context = Unchecked> = {
 	[Name in keyof Options]: Options[Name] | (Name extends "root" | "cwd" ? ByCall<string, Context> : never) | (Name extends "env" | "headers" ? ByCall<Record<string, string>, Context> : never);
 };
-/** Whether a person must approve a call first. `ai` 5 ignores it. */
+/** Whether a person must approve a call first. Where the AI SDK does not ask, the call is denied. */
 export type NeedsApproval<Input, Context = Unchecked> = boolean | ((input: Input, options: HookOptions<Context>) => boolean | PromiseLike<boolean>);
 /** The options that every tool takes. */
 export interface ToolOptions<Input = Unchecked, Schema = unknown> extends ToolLimits {
@@ -1776,8 +1788,8 @@ export interface ToolOptions<Input = Unchecked, Schema = unknown> extends ToolLi
 	name?: string | undefined;
 	/** Replaces what the model reads about the tool. */
 	description?: string | undefined;
-	/** Whether a person must approve a call first. `ai` 5 ignores it. */
-	needsApproval?: NeedsApproval<Input, ContextOf<Schema>> | undefined;
+	/** Whether a person must approve a call first. `'writes'` is true unless the tool only reads. */
+	needsApproval?: NeedsApproval<Input, ContextOf<Schema>> | "writes" | undefined;
 	/** The schema of this tool's entry in `toolsContext`, on `ai` 7. */
 	contextSchema?: Schema | undefined;
 	/** Whose state the call uses, if the tool holds any. Default: that of the agent run. */
@@ -1793,11 +1805,11 @@ interface StreamOption<Stream extends boolean> {
 }
 type ToolThatMayStream<Input, Result, Stream> = Stream extends true ? StreamingTool<Input, Result> : BuiltInTool<Input, Result>;
 /** Creates a tool. An unknown or mistyped option throws `invalid_config`. */
-export type ToolFactory<Input, Result, Options, CanStream extends boolean = false> = <Schema = unknown, Stream extends boolean = false>(options?: WithByCall<Options, ContextOf<Schema>> & ToolOptions<Input, Schema> & (CanStream extends true ? StreamOption<Stream> : unknown)) => unknown extends Schema ? ToolThatMayStream<Input, Result, Stream> : ToolThatMayStream<Input, Result, Stream> & {
+export type ToolFactory<Input, Result, Options, CanStream extends boolean = false, Extras = unknown> = <Schema = unknown, Stream extends boolean = false>(options?: WithByCall<Options, ContextOf<Schema>> & ToolOptions<Input, Schema> & (CanStream extends true ? StreamOption<Stream> : unknown)) => unknown extends Schema ? ToolThatMayStream<Input, Result, Stream> & Extras : ToolThatMayStream<Input, Result, Stream> & Extras & {
 	contextSchema: Schema;
 };
 /** A tool with default options that is also its own factory. */
-export type ReadyTool<Input, Result, Options> = BuiltInTool<Input, Result> & ToolFactory<Input, Result, Options>;
+export type ReadyTool<Input, Result, Options, Extras = unknown> = BuiltInTool<Input, Result> & Extras & ToolFactory<Input, Result, Options, false, Extras>;
 export interface ToolErrorOptions {
 	retryable?: boolean | undefined;
 	retryAfterMs?: number | undefined;
@@ -1820,6 +1832,15 @@ export interface CallbackOptions<Context = Unchecked> {
 	/** The call's context, on every major of the AI SDK. */
 	context: Context;
 }
+declare const CHANGE_FILES: readonly [
+	"write_file",
+	"edit_file",
+	"apply_patch",
+	"delete_file"
+];
+type Name = keyof Registry;
+type Input<N extends Name> = Registry[N]["input"];
+type ExtrasOf<N extends Name> = N extends (typeof CHANGE_FILES)[number] ? Previewing<Input<N>> : unknown;
 /** Related tools, with a passage for the system prompt that teaches a model to use them. */
 export interface PromptedToolkit<Tools = Record<string, Unchecked> | readonly Unchecked[]> {
 	name: string;
@@ -1843,8 +1864,11 @@ export interface ToolkitOptions<Name extends string = string, Prefix extends str
 	description?: string | undefined;
 	/** Goes before each tool's name as it is, so that two kits of a kind can be combined. */
 	prefix?: Prefix | undefined;
-	/** By tool name, with or without the prefix. */
-	needsApproval?: {
+	/**
+	 * `true` for every tool, `'writes'` for those that do more than read, or a rule for each tool by
+	 * its name, with or without the prefix.
+	 */
+	needsApproval?: boolean | "writes" | {
 		[N in Name | `${NoInfer<Prefix>}${Name}`]?: NeedsApproval<Unchecked> | undefined;
 	} | undefined;
 }
@@ -1854,7 +1878,7 @@ type Prefixed<Tools, Prefix extends string> = {
 type ReadingName = "read_file" | "list_files" | "search_text" | "git_diff";
 type CodingName = ReadingName | "write_file" | "edit_file" | "apply_patch" | "delete_file" | "run_command" | "job" | "run_vitest";
 type ToolsNamed<Name extends CodingName, Streaming> = {
-	[N in Name]: N extends Streaming ? StreamingTool<Registry[N]["input"], Registry[N]["result"]> : BuiltInTool<Registry[N]["input"], Registry[N]["result"]>;
+	[N in Name]: N extends Streaming ? StreamingTool<Registry[N]["input"], Registry[N]["result"]> : BuiltInTool<Registry[N]["input"], Registry[N]["result"]> & ExtrasOf<N>;
 };
 /** The tools of `codingToolkit`. Where `readOnly` may be true, only the four that read are sure. */
 export type CodingTools<ReadOnly extends boolean = false, Stream extends boolean = false> = ToolsNamed<true extends ReadOnly ? ReadingName : CodingName, Stream extends true ? "run_command" | "run_vitest" : never>;
@@ -1916,7 +1940,7 @@ type MaybeTimed<T> = Omit<T, "modified"> & {
 export type FileListEntry = MaybeTimed<FileEntry>;
 export type FileTools = {
 	file_read: BuiltInTool<ReadFileInput, MaybeTimed<ReadFileResult>>;
-	file_write: BuiltInTool<WriteFileInput, WriteFileResult>;
+	file_write: BuiltInTool<WriteFileInput, WriteFileResult> & Previewing<WriteFileInput>;
 	file_list: BuiltInTool<ListFilesInput, Omit<ListFilesResult, "files"> & {
 		files: FileListEntry[];
 	}>;
@@ -2032,19 +2056,19 @@ export declare const createGitDiffTool: ToolFactory<GitDiffInput, GitDiffResult,
 /** Runs the project's own vitest in a sandbox, and gives each failure as data. */
 export declare const createRunVitestTool: ToolFactory<RunVitestInput, RunVitestResult, RunVitestOptions, true>;
 /** Lists, inspects, starts and stops Docker containers, and reads their logs. */
-export declare const containerTool: ReadyTool<ContainerToolInput, ContainerToolResult, ContainerToolOptions>;
+export declare const containerTool: ReadyTool<ContainerToolInput, ContainerToolResult, ContainerToolOptions, unknown>;
 /** Reads a text or binary file inside the root, a page at a time. */
-export declare const readFile: ReadyTool<ReadFileInput, ReadFileResult, ReadFileOptions>;
+export declare const readFile: ReadyTool<ReadFileInput, ReadFileResult, ReadFileOptions, unknown>;
 /** Creates or replaces a file atomically, unless that would destroy what the agent has not seen. */
-export declare const writeFile: ReadyTool<WriteFileInput, WriteFileResult, WriteFileOptions>;
+export declare const writeFile: ReadyTool<WriteFileInput, WriteFileResult, WriteFileOptions, Previewing<WriteFileInput>>;
 /** Replaces passages of a file, all or none, and changes no other byte. */
-export declare const editFile: ReadyTool<EditFileInput, EditFileResult, EditFileOptions>;
+export declare const editFile: ReadyTool<EditFileInput, EditFileResult, EditFileOptions, Previewing<EditFileInput>>;
 /** Adds, changes, moves and deletes files by a V4A patch or a unified diff, all or none. */
-export declare const applyPatch: ReadyTool<ApplyPatchInput, ApplyPatchResult, ApplyPatchOptions>;
+export declare const applyPatch: ReadyTool<ApplyPatchInput, ApplyPatchResult, ApplyPatchOptions, Previewing<ApplyPatchInput>>;
 /** Lists a folder or a tree, sorted by path. */
-export declare const listFiles: ReadyTool<ListFilesInput, ListFilesResult, ListFilesOptions>;
+export declare const listFiles: ReadyTool<ListFilesInput, ListFilesResult, ListFilesOptions, unknown>;
 /** Deletes a file, a symlink or a folder, but never the root or a protected file. */
-export declare const deleteFile: ReadyTool<DeleteFileInput, DeleteFileResult, DeleteFileOptions>;
+export declare const deleteFile: ReadyTool<DeleteFileInput, DeleteFileResult, DeleteFileOptions, Previewing<DeleteFileInput>>;
 /** As `readFile`, with `node_modules/`, `.theo/` and lock files protected too. */
 export declare const createReadFileTool: ToolFactory<ReadFileInput, ReadFileResult, ReadFileOptions>;
 /** As `listFiles`, with `node_modules/`, `.theo/` and lock files protected too. */
@@ -2052,13 +2076,13 @@ export declare const createListDirTool: ToolFactory<ListFilesInput, ListFilesRes
 /** Searches the contents of files. `node_modules/`, `.theo/` and lock files are protected. */
 export declare const createSearchTextTool: ToolFactory<SearchTextInput, SearchTextResult, SearchTextOptions>;
 /** Searches Linear's issues by the words in them. */
-export declare const linearSearch: ReadyTool<LinearSearchInput, LinearSearchResult, LinearSearchOptions>;
+export declare const linearSearch: ReadyTool<LinearSearchInput, LinearSearchResult, LinearSearchOptions, unknown>;
 /** Creates a Linear issue. The request is never repeated, so it cannot make two. */
-export declare const linearIssueCreate: ReadyTool<LinearIssueCreateInput, LinearIssueCreateResult, LinearIssueCreateOptions>;
+export declare const linearIssueCreate: ReadyTool<LinearIssueCreateInput, LinearIssueCreateResult, LinearIssueCreateOptions, unknown>;
 /** Changes the given fields of a Linear issue, and no others. */
-export declare const linearIssueUpdate: ReadyTool<LinearIssueUpdateInput, LinearIssueUpdateResult, LinearIssueUpdateOptions>;
+export declare const linearIssueUpdate: ReadyTool<LinearIssueUpdateInput, LinearIssueUpdateResult, LinearIssueUpdateOptions, unknown>;
 /** Moves a Linear issue to the trash. */
-export declare const linearIssueDelete: ReadyTool<LinearIssueDeleteInput, LinearIssueDeleteResult, LinearIssueDeleteOptions>;
+export declare const linearIssueDelete: ReadyTool<LinearIssueDeleteInput, LinearIssueDeleteResult, LinearIssueDeleteOptions, unknown>;
 /** Where `scratchpad` keeps its notes. Keys are SHA-256 digests in hex. */
 export interface NoteStore {
 	/** All the notes under a key, if it has any. Rejects if that cannot be known. */
@@ -2076,27 +2100,27 @@ export interface NoteOptions {
 /** Notes that last for one agent run, or for a `scope`. No other conversation sees them. */
 export declare const scratchpad: ReadyTool<ScratchpadInput, ScratchpadResult, NoteOptions>;
 /** Words a feature as a user story with acceptance criteria. It calls no model. */
-export declare const userStoryFormatter: ReadyTool<UserStoryFormatterInput, UserStoryFormatterResult, UserStoryFormatterOptions>;
+export declare const userStoryFormatter: ReadyTool<UserStoryFormatterInput, UserStoryFormatterResult, UserStoryFormatterOptions, unknown>;
 /** Searches the web with DuckDuckGo. It needs no key, but DuckDuckGo may block servers. */
-export declare const ddgSearch: ReadyTool<DdgSearchInput, DdgSearchResult, DdgSearchOptions>;
+export declare const ddgSearch: ReadyTool<DdgSearchInput, DdgSearchResult, DdgSearchOptions, unknown>;
 /** Searches the web with one of six providers, and turns to others when that one fails. */
-export declare const webSearch: ReadyTool<WebSearchInput, WebSearchResult, WebSearchOptions>;
+export declare const webSearch: ReadyTool<WebSearchInput, WebSearchResult, WebSearchOptions, unknown>;
 /** Searches the stories of Hacker News. */
-export declare const hackernewsSearch: ReadyTool<HackernewsSearchInput, HackernewsSearchResult, HackernewsSearchOptions>;
+export declare const hackernewsSearch: ReadyTool<HackernewsSearchInput, HackernewsSearchResult, HackernewsSearchOptions, unknown>;
 /** Searches the web by meaning with Exa, and gives the passages that match. */
-export declare const exaSearch: ReadyTool<ExaWebSearchInput, ExaWebSearchResult, ExaWebSearchOptions>;
+export declare const exaSearch: ReadyTool<ExaWebSearchInput, ExaWebSearchResult, ExaWebSearchOptions, unknown>;
 /** Searches the web, news and images with Firecrawl. */
-export declare const firecrawlSearch: ReadyTool<FirecrawlSearchInput, FirecrawlSearchResult, FirecrawlSearchOptions>;
+export declare const firecrawlSearch: ReadyTool<FirecrawlSearchInput, FirecrawlSearchResult, FirecrawlSearchOptions, unknown>;
 /** Gives Google's organic results, through Bright Data. */
-export declare const brightDataSearch: ReadyTool<BrightdataSearchInput, BrightdataSearchResult, BrightdataSearchOptions>;
+export declare const brightDataSearch: ReadyTool<BrightdataSearchInput, BrightdataSearchResult, BrightdataSearchOptions, unknown>;
 /** Searches Wikipedia in any language. */
-export declare const wikipediaSearch: ReadyTool<WikipediaSearchInput, WikipediaSearchResult, WikipediaSearchOptions>;
+export declare const wikipediaSearch: ReadyTool<WikipediaSearchInput, WikipediaSearchResult, WikipediaSearchOptions, unknown>;
 /** Searches PubMed, keeping to NCBI's request limit across concurrent calls. */
-export declare const pubmedSearch: ReadyTool<PubmedSearchInput, PubmedSearchResult, PubmedSearchOptions>;
+export declare const pubmedSearch: ReadyTool<PubmedSearchInput, PubmedSearchResult, PubmedSearchOptions, unknown>;
 /** The current weather and a daily forecast. The keyless default is for non-commercial use. */
-export declare const weather: ReadyTool<WeatherInput, WeatherResult, WeatherOptions>;
+export declare const weather: ReadyTool<WeatherInput, WeatherResult, WeatherOptions, unknown>;
 /** Reads a web page's main content as Markdown. Reaches public addresses, or an `allowlist`. */
-export declare const webFetch: ReadyTool<WebFetchInput, WebFetchResult, WebFetchOptions>;
+export declare const webFetch: ReadyTool<WebFetchInput, WebFetchResult, WebFetchOptions, unknown>;
 type Eventually<T> = T | Promise<T>;
 /** Where `cached` and `rateLimited` keep their state. Keys are SHA-256 digests in hex. */
 export interface Store {
@@ -2189,7 +2213,7 @@ export interface GuardedOptions<T = AnyTool> {
 	/** Refuses the call by returning `false`, or by throwing an error that the model will read. */
 	onBeforeCall: (input: InputOf<T>, options: HookOptionsOf<T>) => unknown;
 }
-/** Asks a hook before each call. Unlike `needsApproval`, it works on every host. */
+/** Asks a hook before each call. Unlike a question to a person, it works on every host. */
 export declare function guarded<T extends AnyTool>(tool: T, options: NoInfer<GuardedOptions<T>>): Wrapped<T>;
 export interface LoggedOptions<T = AnyTool> {
 	/** Called after each call that succeeds. For a streaming tool, with the last item. */

@@ -22,6 +22,8 @@ export type {
   Effect,
   HookOptions,
   NeedsApproval,
+  Preview,
+  Previewing,
   ReadyTool,
   Scope,
   StreamingTool,

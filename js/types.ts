@@ -45,6 +45,20 @@ export interface BuiltInTool<Input = Unchecked, Result = Unchecked> extends Tool
   toModelOutput: ModelOutput;
 }
 
+/** What a call would change. */
+export interface Preview {
+  /** A unified diff. It is empty if nothing would change. */
+  diff: string;
+  /** Present if the change is larger than the diff, which then says so too. */
+  truncated?: true;
+}
+
+/** A tool that changes files. */
+export interface Previewing<Input = Unchecked> {
+  /** Changes nothing, and fails where `execute` with the same arguments would be refused. */
+  preview: (input: Input, options?: CallOptions) => Promise<Preview>;
+}
+
 /** The type that a `contextSchema` describes. */
 export type ContextOf<Schema> = Schema extends {
   '~standard': { types?: { output: infer Context } | undefined };
@@ -70,7 +84,7 @@ export type WithByCall<Options, Context = Unchecked> = {
     | (Name extends 'env' | 'headers' ? ByCall<Record<string, string>, Context> : never);
 };
 
-/** Whether a person must approve a call first. `ai` 5 ignores it. */
+/** Whether a person must approve a call first. Where the AI SDK does not ask, the call is denied. */
 export type NeedsApproval<Input, Context = Unchecked> =
   boolean | ((input: Input, options: HookOptions<Context>) => boolean | PromiseLike<boolean>);
 
@@ -80,8 +94,8 @@ export interface ToolOptions<Input = Unchecked, Schema = unknown> extends ToolLi
   name?: string | undefined;
   /** Replaces what the model reads about the tool. */
   description?: string | undefined;
-  /** Whether a person must approve a call first. `ai` 5 ignores it. */
-  needsApproval?: NeedsApproval<Input, ContextOf<Schema>> | undefined;
+  /** Whether a person must approve a call first. `'writes'` is true unless the tool only reads. */
+  needsApproval?: NeedsApproval<Input, ContextOf<Schema>> | 'writes' | undefined;
   /** The schema of this tool's entry in `toolsContext`, on `ai` 7. */
   contextSchema?: Schema | undefined;
   /** Whose state the call uses, if the tool holds any. Default: that of the agent run. */
@@ -104,17 +118,21 @@ export type ToolThatMayStream<Input, Result, Stream> = Stream extends true
   : BuiltInTool<Input, Result>;
 
 /** Creates a tool. An unknown or mistyped option throws `invalid_config`. */
-export type ToolFactory<Input, Result, Options, CanStream extends boolean = false> = <
-  Schema = unknown,
-  Stream extends boolean = false,
->(
+export type ToolFactory<
+  Input,
+  Result,
+  Options,
+  CanStream extends boolean = false,
+  Extras = unknown,
+> = <Schema = unknown, Stream extends boolean = false>(
   options?: WithByCall<Options, ContextOf<Schema>> &
     ToolOptions<Input, Schema> &
     (CanStream extends true ? StreamOption<Stream> : unknown),
 ) => unknown extends Schema
-  ? ToolThatMayStream<Input, Result, Stream>
-  : ToolThatMayStream<Input, Result, Stream> & { contextSchema: Schema };
+  ? ToolThatMayStream<Input, Result, Stream> & Extras
+  : ToolThatMayStream<Input, Result, Stream> & Extras & { contextSchema: Schema };
 
 /** A tool with default options that is also its own factory. */
-export type ReadyTool<Input, Result, Options> = BuiltInTool<Input, Result> &
-  ToolFactory<Input, Result, Options>;
+export type ReadyTool<Input, Result, Options, Extras = unknown> = BuiltInTool<Input, Result> &
+  Extras &
+  ToolFactory<Input, Result, Options, false, Extras>;

@@ -17,3 +17,18 @@ toolbox.readFile({ contextSchema, root: ({ context }) => context.token });
 toolbox.webFetch({ contextSchema, headers: ({ context }) => ({ authorization: context.token }) });
 // @ts-expect-error: the policy is the same for every call.
 toolbox.readFile({ deny: () => [] });
+
+const { tools } = toolbox.codingToolkit({ needsApproval: 'writes' });
+toolbox.httpToolkit({ needsApproval: true });
+
+export const previews: Promise<{ diff: string }>[] = [
+  toolbox.writeFile.preview({ path: 'a', content: '' }),
+  toolbox.neverThrow(toolbox.deleteFile({ contextSchema })).preview({ path: 'a' }, {}),
+  tools.apply_patch.preview({ patch: '' }),
+  toolbox.fileToolkit().tools.file_write.preview({ path: 'a', content: '' }),
+];
+
+// @ts-expect-error: a read changes nothing.
+tools.read_file.preview({ path: 'a' });
+// @ts-expect-error: the input is that of `execute`.
+toolbox.editFile().preview({ path: 'a' });

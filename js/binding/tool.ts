@@ -5,6 +5,7 @@ import type { Registry } from '../generated.js';
 import type {
   BuiltInTool,
   CallOptions,
+  Previewing,
   ReadyTool,
   Scope,
   Tool,
@@ -13,6 +14,7 @@ import type {
   Unchecked,
 } from '../types.js';
 import { onAbort } from './abort.js';
+import { hostApproval, judge, judgingExecutes } from './approval.js';
 import { ByCall, type Values } from './by-call.js';
 import { CallbackRunner, type Callbacks } from './callbacks.js';
 import { describeCaller } from './caller.js';
@@ -23,15 +25,7 @@ import { readHistory } from './history.js';
 import { Instances } from './instances.js';
 import { modelOutputOf, rememberHost } from './model-output.js';
 import { type NativeCallbacks, type NativeFacts, native } from './native.js';
-import {
-  checkOptions,
-  hookOptions,
-  isText,
-  type Rule,
-  serializeOptions,
-  TEXT,
-  TOOL_NAME,
-} from './options.js';
+import { checkOptions, isText, type Rule, serializeOptions, TEXT, TOOL_NAME } from './options.js';
 import { hostSchema } from './schema.js';
 import { inTurn } from './turns.js';
 import { withUpdates } from './updates.js';
@@ -54,8 +48,8 @@ const JS_OPTIONS: Readonly<Record<string, Rule>> = {
   name: TOOL_NAME,
   description: TEXT,
   needsApproval: [
-    'a boolean or a function',
-    (value) => typeof value === 'boolean' || typeof value === 'function',
+    "a boolean, 'writes' or a function",
+    (value) => typeof value === 'boolean' || value === 'writes' || typeof value === 'function',
   ],
   contextSchema: ['a schema', (value) => Object(value) === value],
   scope: [
@@ -64,19 +58,26 @@ const JS_OPTIONS: Readonly<Record<string, Rule>> = {
   ],
 };
 
+const CHANGE_FILES = ['write_file', 'edit_file', 'apply_patch', 'delete_file'] as const;
+
 type Name = keyof Registry;
 type Input<N extends Name> = Registry[N]['input'];
 type Result<N extends Name> = Registry[N]['result'];
 type Options<N extends Name> = Registry[N]['options'];
 
+/** What the tool of this name has besides what all have. */
+export type ExtrasOf<N extends Name> = N extends (typeof CHANGE_FILES)[number]
+  ? Previewing<Input<N>>
+  : unknown;
+
 /** A tool that works as it is, and makes a configured one when called. */
 export function readyTool<N extends Name>(
   name: N,
   factory: object = toolFactory(name),
-): ReadyTool<Input<N>, Result<N>, Options<N>> {
+): ReadyTool<Input<N>, Result<N>, Options<N>, ExtrasOf<N>> {
   const properties = Object.getOwnPropertyDescriptors(createTool(name));
   const ready = Object.defineProperties(factory, properties);
-  return ready as ReadyTool<Input<N>, Result<N>, Options<N>>;
+  return ready as ReadyTool<Input<N>, Result<N>, Options<N>, ExtrasOf<N>>;
 }
 
 export function toolFactory<N extends Name>(
@@ -133,15 +134,26 @@ export function createTool(
       return JSON.parse(nativeCall(() => tool.repair(text)));
     },
   );
-  const approval =
-    typeof needsApproval === 'function'
-      ? (input: unknown, call: CallOptions) => needsApproval(input, hookOptions(call))
-      : needsApproval;
-  const run: Tool['execute'] = (input, call) => execute(bound, input, call);
-  nativeExecutes.add(run);
-  async function* runAsStream(input: unknown, call?: CallOptions): AsyncGenerator<unknown> {
-    yield* withUpdates(call, (own, updates) => execute(bound, input, own, updates));
+  const approval = hostApproval(
+    needsApproval === 'writes' ? facts.effect !== 'reads' || undefined : needsApproval,
+  );
+  function run(this: unknown, input: unknown, call?: CallOptions): Promise<unknown> {
+    const start = (): Promise<unknown> => execute(bound, input, call);
+    const verdict = judge(this, approval, input, call);
+    return verdict?.then((denial) => (denial ? Promise.reject(denial) : start())) ?? start();
   }
+  async function* runAsStream(
+    this: unknown,
+    input: unknown,
+    call?: CallOptions,
+  ): AsyncGenerator<unknown> {
+    const denial = await judge(this, approval, input, call);
+    if (denial) throw denial;
+    yield* withUpdates(call, (own, updates) => execute(bound, input, own, { updates }));
+  }
+  nativeExecutes.add(run);
+  judgingExecutes.add(run).add(runAsStream);
+  const preview: Tool['execute'] = (input, call) => execute(bound, input, call, { preview: true });
   const toText = (result: unknown): string => nativeCall(() => tool.toText(storedJson(result)));
   return {
     name: options.name ?? facts.name,
@@ -152,6 +164,7 @@ export function createTool(
     execute: stream ? (runAsStream as Unchecked) : run,
     toText,
     toModelOutput: modelOutputOf(toText),
+    ...(CHANGE_FILES.some((it) => it === name) && { preview }),
     ...(approval !== undefined && { needsApproval: approval }),
     ...(contextSchema !== undefined && { contextSchema }),
     ...{ [FACTS]: facts },
@@ -176,7 +189,7 @@ async function execute(
   { instances, byCall, facts, scope, callbacks }: Bound,
   input: unknown,
   options: CallOptions | undefined,
-  updates?: NativeCallbacks,
+  { updates, preview }: { updates?: NativeCallbacks; preview?: boolean } = {},
 ): Promise<unknown> {
   const signal = options?.abortSignal;
   signal?.throwIfAborted();
@@ -200,7 +213,13 @@ async function execute(
   try {
     // Awaited even after an abort, so that no write or command goes on once the caller hears.
     const result = await inTurn(
-      tool.call({ input: json, env, history, caller }, conversation, handle, runner?.line, updates),
+      tool.call(
+        { input: json, env, history, caller, preview },
+        conversation,
+        handle,
+        runner?.line,
+        updates,
+      ),
     );
     signal?.throwIfAborted();
     return rememberHost(parseResult(result), options);

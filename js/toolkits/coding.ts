@@ -1,5 +1,5 @@
 import { BOOLEAN, checkOptions, type Rule } from '../binding/options.js';
-import { createTool } from '../binding/tool.js';
+import { createTool, type ExtrasOf } from '../binding/tool.js';
 import type {
   ReadFileOptions,
   Registry,
@@ -30,7 +30,7 @@ type CodingName =
 type ToolsNamed<Name extends CodingName, Streaming> = {
   [N in Name]: N extends Streaming
     ? StreamingTool<Registry[N]['input'], Registry[N]['result']>
-    : BuiltInTool<Registry[N]['input'], Registry[N]['result']>;
+    : BuiltInTool<Registry[N]['input'], Registry[N]['result']> & ExtrasOf<N>;
 };
 
 /** The tools of `codingToolkit`. Where `readOnly` may be true, only the four that read are sure. */

@@ -12,7 +12,7 @@ import type {
   WriteFileInput,
   WriteFileResult,
 } from '../generated.js';
-import type { BuiltInTool, WithByCall } from '../types.js';
+import type { BuiltInTool, Previewing, WithByCall } from '../types.js';
 import { adapterCallbacks, type FileAdapter } from './file-adapter.js';
 import {
   createToolkit,
@@ -31,7 +31,7 @@ export type FileListEntry = MaybeTimed<FileEntry>;
 
 export type FileTools = {
   file_read: BuiltInTool<ReadFileInput, MaybeTimed<ReadFileResult>>;
-  file_write: BuiltInTool<WriteFileInput, WriteFileResult>;
+  file_write: BuiltInTool<WriteFileInput, WriteFileResult> & Previewing<WriteFileInput>;
   file_list: BuiltInTool<
     ListFilesInput,
     Omit<ListFilesResult, 'files'> & { files: FileListEntry[] }

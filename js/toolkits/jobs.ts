@@ -7,10 +7,10 @@ import type { NeedsApproval } from '../types.js';
 
 /** A job can be a shell, so its input needs approval wherever the same text would as a command. */
 export function jobApproval(
-  own: NeedsApproval<JobInput> | undefined,
+  own: NeedsApproval<JobInput> | 'writes' | undefined,
   ofCommands: NeedsApproval<RunCommandInput> | undefined,
-): NeedsApproval<JobInput> | undefined {
-  if (own === true || !ofCommands) return own;
+): typeof own {
+  if (own === true || own === 'writes' || !ofCommands) return own;
   return async (input, options) => {
     if (own && (await own(input, options))) return true;
     if (input.operation !== 'input') return false;

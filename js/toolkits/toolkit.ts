@@ -29,8 +29,13 @@ export interface ToolkitOptions<Name extends string = string, Prefix extends str
   description?: string | undefined;
   /** Goes before each tool's name as it is, so that two kits of a kind can be combined. */
   prefix?: Prefix | undefined;
-  /** By tool name, with or without the prefix. */
+  /**
+   * `true` for every tool, `'writes'` for those that do more than read, or a rule for each tool by
+   * its name, with or without the prefix.
+   */
   needsApproval?:
+    | boolean
+    | 'writes'
     | { [N in Name | `${NoInfer<Prefix>}${Name}`]?: NeedsApproval<Unchecked> | undefined }
     | undefined;
 }
@@ -61,7 +66,10 @@ const KIT_OPTIONS: Readonly<Record<string, Rule>> = {
     'letters, digits, underscores and hyphens',
     (value) => typeof value === 'string' && /^[\w-]*$/.test(value),
   ],
-  needsApproval: ['an object whose keys are tool names', isRecord],
+  needsApproval: [
+    "a boolean, 'writes' or an object whose keys are tool names",
+    (value) => typeof value === 'boolean' || value === 'writes' || isRecord(value),
+  ],
 };
 
 export function createToolkit<Tools>(
@@ -69,18 +77,23 @@ export function createToolkit<Tools>(
   options: object = {},
 ): PromptedToolkit<Tools> {
   const toolOptions = checkOptions(options, KIT_OPTIONS);
-  const { name, description, prefix = '', needsApproval = {} }: ToolkitOptions = options;
+  const { name, description, prefix = '', needsApproval }: ToolkitOptions = options;
+  const byName = typeof needsApproval === 'object' ? needsApproval : {};
+  const forAll = typeof needsApproval === 'object' ? undefined : needsApproval;
   const names = Object.keys(blueprint.tools);
-  for (const key of Object.keys(needsApproval)) {
+  for (const key of Object.keys(byName)) {
     if (!names.some((name) => key === name || key === prefix + name)) {
       throw invalidOptions(`\`needsApproval.${key}\` is not one of: ${names.join(', ')}`);
     }
   }
   const approvalOf = (own: string): NeedsApproval<Unchecked> | undefined =>
-    needsApproval[prefix + own] ?? needsApproval[own];
+    byName[prefix + own] ?? byName[own];
   const tools = Object.entries(blueprint.tools).map(([own, make]) => {
     const name = prefix + own;
-    return [name, make({ ...toolOptions, name, needsApproval: approvalOf(own) }, approvalOf)];
+    return [
+      name,
+      make({ ...toolOptions, name, needsApproval: forAll ?? approvalOf(own) }, approvalOf),
+    ];
   });
   return {
     name: name ?? prefix + blueprint.name,

@@ -21,7 +21,7 @@ import { mergeSchemas } from './merge-schemas.js';
 import { checkAllOptions, FUNCTION } from './options.js';
 import { lastOf } from './stream.js';
 import type { AnyTool, InputOf, ResultOf } from './types.js';
-import { type Inner, type Run, unwrap, wrap } from './wrap.js';
+import { type Inner, type Run, reject, unwrap, wrap } from './wrap.js';
 
 export interface ComposeOptions<Parts extends readonly AnyTool[], Result> {
   /** They run in parallel, each with the fields that its own schema names. */
@@ -122,6 +122,7 @@ export function composeTool<Parts extends readonly AnyTool[], Result>(
       settings: settingsOf(parts, String(combine)),
       variesByCall: parts.some(({ traits }) => traits.variesByCall),
       shape: { kind: 'promise' },
+      refuse: reject,
     },
   });
 }

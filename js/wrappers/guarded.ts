@@ -11,7 +11,7 @@ export interface GuardedOptions<T = AnyTool> {
   onBeforeCall: (input: InputOf<T>, options: HookOptionsOf<T>) => unknown;
 }
 
-/** Asks a hook before each call. Unlike `needsApproval`, it works on every host. */
+/** Asks a hook before each call. Unlike a question to a person, it works on every host. */
 export function guarded<T extends AnyTool>(
   tool: T,
   options: NoInfer<GuardedOptions<T>>,

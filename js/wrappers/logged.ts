@@ -1,6 +1,6 @@
 import { checkAllOptions, FUNCTION } from './options.js';
 import type { AnyTool, InputOf, ResultOf, Wrapped } from './types.js';
-import { type Run, unwrap, watch, wrap } from './wrap.js';
+import { handling, unwrap, watch, wrap } from './wrap.js';
 
 export interface LoggedOptions<T = AnyTool> {
   /** Called after each call that succeeds. For a streaming tool, with the last item. */
@@ -14,16 +14,16 @@ export function logged<T extends AnyTool>(tool: T, options: NoInfer<LoggedOption
   const inner = unwrap(tool);
   checkAllOptions(options, { logFn: FUNCTION, onError: FUNCTION }, ['logFn']);
   const { logFn, onError } = options;
-  const run: Run = (input, call) =>
+  const report = (outcome: Promise<unknown>, input: unknown): Promise<unknown> =>
     watch(
-      inner.run(input, call),
+      outcome,
       (result) => quietly(() => logFn(input as InputOf<T>, result as ResultOf<T>)),
       (error) => {
         quietly(() => onError?.(input as InputOf<T>, error));
         throw error;
       },
     );
-  return wrap({ ...inner, run });
+  return wrap(handling(inner, report));
 }
 
 async function quietly(log: () => unknown): Promise<void> {

@@ -6,7 +6,7 @@ import type { ToolErrorCode } from '../generated.js';
 import type { Unchecked } from '../types.js';
 import { jsonSchemaOf, validate } from './foreign-schema.js';
 import type { AnyTool, ResultOf, Wrapped } from './types.js';
-import { type Run, unwrap, watch, wrap } from './wrap.js';
+import { handling, unwrap, watch, wrap } from './wrap.js';
 
 /** What `neverThrow` returns in place of an error. */
 export interface ToolFailure {
@@ -22,17 +22,17 @@ type ResultHooks = 'toModelOutput' | 'outputSchema';
 export function neverThrow<T extends AnyTool>(
   tool: T,
 ): Wrapped<T, ResultOf<T> | ToolFailure, ResultHooks> {
-  const inner = unwrap(tool);
-  const run: Run = (input, call) =>
+  const inner = handling(unwrap(tool), (outcome, _, call) =>
     watch(
-      inner.run(input, call),
+      outcome,
       () => {},
       (error): ToolFailure => {
         call?.abortSignal?.throwIfAborted();
         const code = error instanceof ToolError ? error.code : 'internal';
         return { error: messageOf(error), code };
       },
-    );
+    ),
+  );
   const properties: Partial<Record<ResultHooks, unknown>> = { ...inner.properties };
   const { toModelOutput, outputSchema } = properties;
   if (typeof toModelOutput === 'function' && !builtInOutputs.has(toModelOutput)) {
@@ -50,7 +50,7 @@ export function neverThrow<T extends AnyTool>(
       (output) => (isFailure(output) ? output : validate(outputSchema, output)),
     );
   }
-  return wrap({ ...inner, properties, run });
+  return wrap({ ...inner, properties });
 }
 
 /** By its fields, because a host also passes results that it has read back from storage. */

@@ -1,5 +1,7 @@
 // What every wrapper shares: it keeps the tool's properties, and the shape of its `execute`.
 
+import { JUDGED, judge, judgingExecutes } from '../binding/approval.js';
+import type { ToolError } from '../binding/error.js';
 import type { NativeFacts } from '../binding/native.js';
 import { hookOptions, invalidOptions } from '../binding/options.js';
 import { FACTS, nativeExecutes, nativeSettings, type Settings } from '../binding/tool.js';
@@ -9,6 +11,10 @@ import type { AnyTool } from './types.js';
 
 /** Gives a result, or a stream whose last item is the result. */
 export type Run = (input: unknown, options: CallOptions | undefined) => Promise<unknown>;
+
+export type Refuse = (denial: ToolError, ...call: Parameters<Run>) => Promise<unknown>;
+
+export const reject: Refuse = (denial) => Promise.reject(denial);
 
 /** What wrappers know of a tool. It carries through any depth of wrapping. */
 export interface Traits {
@@ -21,6 +27,8 @@ export interface Traits {
   /** Whether `settings` asks a function of the user's. */
   variesByCall: boolean;
   shape: Shape;
+  /** Ends a call that lacks its approval, as the tool would end one that failed. */
+  refuse: Refuse;
 }
 
 /** A tool as a wrapper sees it. */
@@ -51,9 +59,10 @@ export function unwrap(tool: AnyTool): Inner {
     settings: settings && variesByCall && !isNative ? behindOwnExecute(settings) : settings,
     variesByCall,
     shape: isNative ? { kind: 'promise' } : shapeOf(execute),
+    refuse: reject,
   };
   const run: Run = async (input, options) => {
-    const outcome = execute.call(tool, input, options);
+    const outcome = execute.call(judgingExecutes.has(execute) ? JUDGED : tool, input, options);
     if (!known) noteOutcome(traits.shape, outcome);
     return outcome;
   };
@@ -62,10 +71,32 @@ export function unwrap(tool: AnyTool): Inner {
 
 /** Makes the plain tool that an `Inner` describes. */
 export function wrap<T>({ properties, run, traits }: Inner): T {
-  const execute = (input: unknown, options?: CallOptions): unknown =>
-    deliver(traits.shape, () => run(input, options));
+  // The outermost wrapper judges, so that no cache answers and no limit is spent before that.
+  function execute(this: unknown, input: unknown, options?: CallOptions): unknown {
+    const start = (denial?: ToolError): Promise<unknown> =>
+      denial ? traits.refuse(denial, input, options) : run(input, options);
+    return deliver(
+      traits.shape,
+      () => judge(this, properties.needsApproval, input, options)?.then(start) ?? start(),
+    );
+  }
+  judgingExecutes.add(execute);
   knownTraits.set(execute, traits);
   return { ...properties, execute } as T;
+}
+
+/** `inner`, with `handle` around the outcome of each call, a refusal included. */
+export function handling(
+  inner: Inner,
+  handle: (outcome: Promise<unknown>, ...call: Parameters<Run>) => Promise<unknown>,
+): Inner {
+  const { run, traits } = inner;
+  const refuse: Refuse = (denial, ...call) => handle(traits.refuse(denial, ...call), ...call);
+  return {
+    ...inner,
+    run: (...call) => handle(run(...call), ...call),
+    traits: { ...traits, refuse },
+  };
 }
 
 /** Runs `work` and reports how it ended, streamed or not. `failed` rethrows, or gives a result. */

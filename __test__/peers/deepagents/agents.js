@@ -19,6 +19,8 @@ export async function converse(model, tools, state = {}) {
   return text;
 }
 
+export { agent, execute };
+
 /** The ready tools, as they are imported. @type {import('ai').ToolSet} */
 export const READY = {
   search: toolbox.ddgSearch,

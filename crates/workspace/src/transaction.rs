@@ -41,7 +41,8 @@ pub struct Written {
 impl Root<'_> {
     /// Makes all the changes that `plan` asks for, in `places` only, or none. If another program
     /// changes one of the files in the meantime, `plan` runs again on the newer content. Also gives
-    /// the versions of the files, in the order of the plan's writes.
+    /// the versions of the files, in the order of the plan's writes. A preview ends after the plan,
+    /// and has no versions.
     pub fn transaction<T>(
         &self,
         places: &[&Place],
@@ -52,6 +53,9 @@ impl Root<'_> {
         loop {
             let mut changes = Transaction { root: self, call, writes: vec![], removals: vec![] };
             let outcome = plan(&mut changes)?;
+            if call.is_preview() {
+                return Ok((outcome, Vec::new()));
+            }
             if let Some(written) = changes.commit()? {
                 return Ok((outcome, written));
             }

@@ -7,6 +7,7 @@ mod encoding;
 mod list;
 pub mod patch;
 mod placeholder;
+mod preview;
 mod read;
 mod search;
 mod version;

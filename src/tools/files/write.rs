@@ -13,6 +13,7 @@ use toolbox_workspace::{Place, Workspace, WorkspaceOptions, Write};
 
 use super::edit::lines;
 use super::encoding::Encoding;
+use super::preview::{Change, Outcome, Previewer, Side};
 use super::{PATH_ALIASES, document, placeholder, version};
 
 pub struct WriteFile(Workspace);
@@ -65,7 +66,7 @@ impl Tool for WriteFile {
     const JSON_FIELDS: &[&str] = &["content"];
     type Options = WorkspaceOptions;
     type Input = Input;
-    type Output = Output;
+    type Output = Outcome<Output>;
 
     fn new(options: WorkspaceOptions) -> Result<Self> {
         Workspace::new(options).map(Self)
@@ -85,12 +86,12 @@ impl Tool for WriteFile {
         version::remark(result, text);
     }
 
-    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+    async fn run(&self, input: Input, call: &Call) -> Result<Outcome<Output>> {
         let encoding = input.encoding.as_deref().map(Encoding::named).transpose()?;
         let root = self.0.open(call)?;
         let place = root.resolve(&input.path)?;
         require_file_name(&input.path)?;
-        let (size, mut written) = root.transaction(&[&place], call, |changes| {
+        let ((size, preview), mut written) = root.transaction(&[&place], call, |changes| {
             let old = place.read(WHOLE_FILE_BYTES)?;
             match &old {
                 Some(old) => {
@@ -108,15 +109,25 @@ impl Tool for WriteFile {
             }
             let bytes = encode(&input.content, encoding, old.as_ref(), &place, call)?;
             let size = bytes.len();
+            let preview = call.is_preview().then(|| {
+                let (path, mut previewer) = (&*place.shown, Previewer::new([&*place.shown], call));
+                let before = old.as_ref().map(|old| Side::stored(path, old));
+                previewer.add(Change(before, Some(Side::new(path, &bytes))));
+                previewer.finish()
+            });
             changes.write(Write {
                 place: place.clone(),
                 old: old.map(Arc::new),
                 bytes,
                 source: None,
             });
-            Ok(size)
+            Ok((size, preview))
         })?;
-        Ok(Output { success: true, path: place.shown, size, version: written.remove(0).version })
+        if let Some(preview) = preview {
+            return Ok(Outcome::Previewed(preview));
+        }
+        let version = written.remove(0).version;
+        Ok(Outcome::Done(Output { success: true, path: place.shown, size, version }))
     }
 }
 

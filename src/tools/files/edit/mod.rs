@@ -25,6 +25,7 @@ use toolbox_workspace::fs::FileContent;
 use toolbox_workspace::{Place, Root, Workspace, WorkspaceOptions, Write, seen};
 
 use super::encoding::{Encoding, guess_note};
+use super::preview::{Outcome, Preview};
 use super::{PATH_ALIASES, document, placeholder, version};
 
 /// An edit holds a few copies of the file in memory.
@@ -92,7 +93,7 @@ impl Tool for EditFile {
     const MEMORY: Memory = Memory::Files;
     type Options = WorkspaceOptions;
     type Input = Input;
-    type Output = Output;
+    type Output = Outcome<Output>;
 
     fn new(options: WorkspaceOptions) -> Result<Self> {
         Workspace::new(options).map(Self)
@@ -139,7 +140,7 @@ impl Tool for EditFile {
         version::remark(result, text);
     }
 
-    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+    async fn run(&self, input: Input, call: &Call) -> Result<Outcome<Output>> {
         let given = match input.encoding.as_deref().map(Encoding::named).transpose()? {
             Some(Encoding::Bytes(_)) => {
                 return Err(Code::InvalidInput.error("`encoding` must be one of text."));
@@ -149,6 +150,7 @@ impl Tool for EditFile {
         };
         let root = self.0.open(call)?;
         let place = root.resolve(&input.path)?;
+        let mut is_diff_cut = false;
         let (mut output, written) = root.transaction(&[&place], call, |changes| {
             let old = read_whole(&root, &place)?;
             let container = Container::of(&old.bytes, &place.shown).filter(|_| given.is_none());
@@ -172,6 +174,7 @@ impl Tool for EditFile {
                 document::require_same_kind(&old, applied.text.as_bytes(), &place)?;
                 (diff_of(&old_text, &applied.text), applied)
             };
+            is_diff_cut = is_cut;
             let is_same = applied.text == old_text;
             if !is_same {
                 let (old, bytes) = (Some(Arc::clone(&old)), codec.encode(&applied.text)?);
@@ -192,8 +195,11 @@ impl Tool for EditFile {
                     .noting(guess_note(charset, given)),
             })
         })?;
+        if call.is_preview() {
+            return Ok(Outcome::Previewed(Preview::new(output.diff, is_diff_cut)));
+        }
         written.into_iter().for_each(|file| output.version = file.version);
-        Ok(output)
+        Ok(Outcome::Done(output))
     }
 }
 

@@ -10,13 +10,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbox_core::{
-    Aliases, Budget, Call, Code, Effect, Execution, Fields, Memory, Paging, Result, TersePaging,
-    Text, Tool, ToolError,
+    Aliases, Call, Code, Effect, Execution, Fields, Memory, Paging, Result, TersePaging, Text,
+    Tool, ToolError,
 };
-use toolbox_documents::charset::Charset;
 use toolbox_workspace::{Workspace, WorkspaceOptions};
 
-use super::edit::diff;
+use super::preview::{Change, Outcome, Preview, Previewer, Side};
 use super::version;
 
 pub struct ApplyPatch(Workspace);
@@ -88,7 +87,7 @@ impl Tool for ApplyPatch {
     const READS_HISTORY: bool = true;
     type Options = WorkspaceOptions;
     type Input = Input;
-    type Output = Output;
+    type Output = Outcome<Output>;
 
     fn new(options: WorkspaceOptions) -> Result<Self> {
         Workspace::new(options).map(Self)
@@ -119,7 +118,7 @@ impl Tool for ApplyPatch {
         }
     }
 
-    async fn run(&self, input: Input, call: &Call) -> Result<Output> {
+    async fn run(&self, input: Input, call: &Call) -> Result<Outcome<Output>> {
         let sections = parse(&input.patch)?;
         let root = self.0.open(call)?;
         let steps = sections
@@ -134,6 +133,9 @@ impl Tool for ApplyPatch {
             }
             plan.commit(changes).map(|()| plan.files)
         })?;
+        if call.is_preview() {
+            return Ok(Outcome::Previewed(preview(&planned, call)));
+        }
         let (mut output, mut budget) = (
             Output { files: Vec::new(), diff: String::new(), paging: Paging::default() },
             call.budget(),
@@ -145,12 +147,12 @@ impl Tool for ApplyPatch {
                 (described.version, described.previous_version) =
                     (Some(written.version), written.previous_version);
             }
-            let (diff, is_cut) = diff_of(file, &described, budget);
+            let (diff, is_cut) = change_of(file).diff(budget).unwrap_or_default();
             output.diff += budget.take_text(&diff);
             output.paging = output.paging.cut_if(is_cut);
             output.files.push(described);
         }
-        Ok(output)
+        Ok(Outcome::Done(output))
     }
 }
 
@@ -185,23 +187,27 @@ fn describe(file: &Planned) -> PatchedFile {
     }
 }
 
-/// A binary file has none.
-fn diff_of(file: &Planned, described: &PatchedFile, budget: Budget) -> (String, bool) {
-    let before = file.source.as_ref().map(|(_, source)| source).or(file.old.as_ref());
-    let sides = [before.map(|old| &old.bytes[..]), file.new.as_deref()];
-    let [Some(old), Some(new)] = sides
-        .map(Option::unwrap_or_default)
-        .map(|bytes| Some(Charset::of_bytes(bytes)?.decode(bytes).0))
-    else {
-        return (String::new(), false);
-    };
-    let name = |side: Option<&[u8]>, prefix, path| {
-        side.map_or("/dev/null".into(), |_| format!("{prefix}/{path}"))
-    };
-    let old_name = name(sides[0], "a", described.old_path.as_ref().unwrap_or(&described.path));
-    let (diff, is_cut) =
-        diff::between(&old, &new, [&old_name, &name(sides[1], "b", &described.path)], budget);
-    (diff, is_cut || before.is_some_and(|old| old.stream().is_some()))
+fn change_of(file: &Planned) -> Change<'_> {
+    let path = &*file.place.shown;
+    let source = file.source.as_ref().map(|(path, source)| Side::stored(path, source));
+    let before = source.or(file.old.as_ref().map(|old| Side::stored(path, old)));
+    Change(before, file.new.as_ref().map(|bytes| Side::new(path, bytes)))
+}
+
+fn preview(planned: &[Planned], call: &Call) -> Preview {
+    let mut previewer = Previewer::new(planned.iter().map(|file| &*file.place.shown), call);
+    for file in planned.iter().filter(|file| !is_moved_away(file, planned)) {
+        let path = &file.place.shown;
+        // A move onto a file also destroys that file.
+        if let Some(old) = file.old.as_ref().filter(|_| moved_from(file).is_some()) {
+            previewer.add(Change(Some(Side::stored(path, old)), None));
+        }
+        match change_of(file) {
+            Change(None, None) => previewer.add_removal(path),
+            change => previewer.add(change),
+        }
+    }
+    previewer.finish()
 }
 
 /// The calls of other tools that a patch amounts to, by which a toolkit asks for approval.
