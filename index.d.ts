@@ -1969,7 +1969,6 @@ export declare function httpToolkit<const Prefix extends string = "">(options: H
 	methods: readonly HttpMethod[];
 }): PromptedToolkit<Prefixed<RestTools, Prefix>>;
 export declare function httpToolkit<const Prefix extends string = "">(options?: HttpToolkitOptions<Prefix>): PromptedToolkit<Prefixed<HttpTools, Prefix>>;
-type Executor<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
 export interface AnthropicEditorInput {
 	command: string;
 	path: string;
@@ -1980,6 +1979,7 @@ export interface AnthropicEditorInput {
 	insert_text?: string | undefined;
 	view_range?: readonly number[] | undefined;
 }
+type Executor<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
 export interface OpenAIPatchInput {
 	operation: {
 		type: "create_file" | "update_file" | "delete_file";

@@ -1,7 +1,7 @@
 // The real provider packages, with a `fetch` that plays the provider's part.
 
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import * as toolbox from 'toolbox-native';
@@ -39,8 +39,8 @@ const gpt = (step, id) => ({
 });
 
 for (const { name, major, ai } of HOSTS.filter((host) => host.name.endsWith('generateText'))) {
-  const run = (model, tools) =>
-    ai.generateText({ model, tools, prompt: 'Go.', stopWhen: ai.stepCountIs(20) });
+  const run = (model, tools, settings) =>
+    ai.generateText({ model, tools, prompt: 'Go.', stopWhen: ai.stepCountIs(20), ...settings });
 
   test(`${name} runs Anthropic's own tools behind the policy`, options, async () => {
     const root = scratch({ 'a.txt': 'one\ntwo\n', 'b.txt': 'unread', '.env': 'KEY=canary' });
@@ -131,6 +131,23 @@ for (const { name, major, ai } of HOSTS.filter((host) => host.name.endsWith('gen
     assert.ok(!existsSync(join(root, 'old')));
   });
 
+  if (major === 7) {
+    test(
+      `${name} does not run a provider's tool that it should have asked for`,
+      options,
+      async () => {
+        const root = scratch({ a: '' });
+        const { requests, settings } = stub([{ name: 'bash', input: { command: 'rm a' } }], claude);
+        const anthropic = (await load('anthropic7')).createAnthropic(settings);
+        const execute = toolbox.providerExecutors({ root, sandbox: 'auto' }).anthropicBash;
+        const tools = { bash: anthropic.tools.bash_20250124({ execute, needsApproval: true }) };
+        await run(anthropic('claude-sonnet-4-5'), tools, { toolApproval: () => undefined });
+        assert.match(requests[1].messages.at(-1).content[0].content, /approval/);
+        assert.ok(existsSync(join(root, 'a')));
+      },
+    );
+  }
+
   if (major !== 6) continue;
   test('Bedrock is sent no `strict` key', { skip }, async () => {
     const output = { message: { role: 'assistant', content: [{ text: 'Done.' }] } };
@@ -150,4 +167,42 @@ test('the executors keep readOnly, and refuse an approval that nobody would see'
   const { anthropicBash } = toolbox.providerExecutors({ readOnly: true });
   await failsWith('denied', anthropicBash({ command: 'true' }));
   await failsWith('invalid_config', () => toolbox.providerExecutors({ needsApproval: {} }));
+});
+
+test('a view numbers its lines rightly, or refuses the range', async () => {
+  const { anthropicTextEditor } = toolbox.providerExecutors({ root: scratch({ a: 'a\nb\nc\n' }) });
+  const view = (view_range) => anthropicTextEditor({ command: 'view', path: 'a', view_range });
+  assert.match(await view([0, 2]), /^1\ta\n2\tb\n\n/);
+  assert.match(await view([3, -1]), /^3\tc\n\n/);
+  await failsWith('invalid_input', view([-2, -1]), /view_range/);
+  await failsWith('invalid_input', view([3, 2]), /view_range/);
+});
+
+test('an operation changes only the file that it names', async () => {
+  const root = scratch({ a: '' });
+  const { openaiApplyPatch } = toolbox.providerExecutors({ root });
+  const statusOf = async (operation) => (await openaiApplyPatch({ operation })).status;
+  assert.equal(await statusOf({ type: 'create_file', diff: '+a' }), 'failed');
+  assert.equal(await statusOf({ type: 'delete_file', path: 'a ' }), 'failed');
+  assert.deepEqual(readdirSync(root), ['a']);
+  assert.equal(await statusOf({ type: 'delete_file', path: 'a', diff: null }), 'completed');
+});
+
+test('a cut result gives advice that these tools can follow', POSIX, async () => {
+  const many = Array.from({ length: 50 }, (_, index) => [`file${index}`, 'x'.repeat(900)]);
+  const { anthropicBash, anthropicTextEditor, openaiShell } = toolbox.providerExecutors({
+    root: scratch(Object.fromEntries(many)),
+    maxOutputBytes: 400,
+    sandbox: 'auto',
+  });
+  const command = 'seq 5000; echo "FAIL: middle"; seq 5000; sleep 60 &';
+  const { output } = await openaiShell({ action: { commands: [command], maxOutputLength: -1 } });
+  assert.match(output[0].stdout, /\n5000\n$/);
+  for (const text of [await anthropicBash({ command }), output[0].stderr]) {
+    assert.match(text, /FAIL: middle.*were ended.*output to a file/s);
+    assert.doesNotMatch(text, /job|background: true/);
+  }
+  const view = (path) => anthropicTextEditor({ command: 'view', path });
+  assert.match(await view('file0'), /For more, use a command\]$/);
+  assert.match(await view('.'), /For more, view a folder in it\]$/);
 });

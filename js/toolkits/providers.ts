@@ -1,24 +1,17 @@
 // The `execute` of the providers' own tools, which their models were trained on, over our tools.
 
 import { constants } from 'node:os';
+import { judge } from '../binding/approval.js';
 import { messageOf, ToolError } from '../binding/error.js';
 import { checkOptions, invalidOptions } from '../binding/options.js';
 import type { RunCommandResult } from '../generated.js';
 import type { BuiltInTool, CallOptions } from '../types.js';
 import { type CodingToolkitOptions, codingToolkit } from './coding.js';
+import { type AnthropicEditorInput, edit, patchOf, type Run } from './provider-editor.js';
+
+export type { AnthropicEditorInput };
 
 type Executor<Input, Result> = (input: Input, options?: CallOptions) => Promise<Result>;
-
-export interface AnthropicEditorInput {
-  command: string;
-  path: string;
-  file_text?: string | undefined;
-  old_str?: string | undefined;
-  new_str?: string | undefined;
-  insert_line?: number | undefined;
-  insert_text?: string | undefined;
-  view_range?: readonly number[] | undefined;
-}
 
 export interface OpenAIPatchInput {
   operation: { type: 'create_file' | 'update_file' | 'delete_file'; path: string; diff?: string };
@@ -45,14 +38,11 @@ export interface ProviderExecutors {
   openaiShell: Executor<OpenAIShellInput, { output: OpenAIShellOutput[] }>;
 }
 
-/** Calls one of the toolkit's tools, and gives its result and its text. */
-type Run = (name: string, input: object) => Promise<{ result: unknown; text: string }>;
-
-const HEADINGS: Readonly<Record<string, string>> = {
-  create_file: 'Add',
-  update_file: 'Update',
-  delete_file: 'Delete',
-};
+const HEADINGS: ReadonlyMap<string, string> = new Map([
+  ['create_file', 'Add'],
+  ['update_file', 'Update'],
+  ['delete_file', 'Delete'],
+]);
 
 /** The `execute` of Anthropic's and OpenAI's own tools, behind the policy of `codingToolkit`. */
 export function providerExecutors(options: CodingToolkitOptions = {}): ProviderExecutors {
@@ -61,34 +51,46 @@ export function providerExecutors(options: CodingToolkitOptions = {}): ProviderE
     throw invalidOptions("the host would never see `needsApproval`. Set it on the provider's tool");
   }
   const tools: Record<string, BuiltInTool | undefined> = codingToolkit(rest).tools;
-  const runner =
-    (call: CallOptions | undefined): Run =>
-    async (name, input) => {
+  /** `holder` is the provider's tool, whose `needsApproval` the AI SDK may have skipped. */
+  function runner(holder: unknown, asked: unknown, call: CallOptions | undefined): Run {
+    const verdict = judge(holder, undefined, asked, call);
+    return async (name, input) => {
+      const denial = await verdict;
+      if (denial) throw denial;
       const tool = tools[name];
       if (!tool) throw new ToolError('denied', 'This workspace is read-only.');
-      const result = await tool.execute(input, call);
+      const outcome = await tool.execute(input, call);
+      const result = name === 'run_command' ? withoutJobs(outcome) : outcome;
       return { result, text: tool.toText(result) };
     };
+  }
   return {
-    anthropicBash: async ({ command, restart }, call) =>
-      restart && !command
-        ? 'Each command starts in a new shell.'
-        : (await runner(call)('run_command', { command })).text,
-    anthropicTextEditor: (input, call) => edit(input, runner(call)),
-    async openaiApplyPatch({ operation: { type, path, diff = '' } }, call) {
+    async anthropicBash(input, call) {
+      const { command, restart } = input;
+      if (restart && !command) return 'Each command starts in a new shell.';
+      return (await runner(this, input, call)('run_command', { command })).text;
+    },
+    async anthropicTextEditor(input, call) {
+      return edit(input, runner(this, input, call));
+    },
+    async openaiApplyPatch(input, call) {
+      const { type, path, diff } = input.operation;
       try {
-        const { text } = await runner(call)('apply_patch', patchOf(HEADINGS[type], path, diff));
+        const patch = patchOf(HEADINGS.get(type), path, diff ?? '');
+        const { text } = await runner(this, input, call)('apply_patch', patch);
         return { status: 'completed', output: text };
       } catch (error) {
         call?.abortSignal?.throwIfAborted();
         return { status: 'failed', output: messageOf(error) };
       }
     },
-    async openaiShell({ action: { commands, timeoutMs, maxOutputLength } }, call) {
+    async openaiShell(input, call) {
+      const { commands, timeoutMs, maxOutputLength } = input.action;
+      const run = runner(this, input, call);
       const output: OpenAIShellOutput[] = [];
       for (const command of commands) {
         try {
-          const { result } = await runner(call)('run_command', { command, timeoutMs });
+          const { result } = await run('run_command', { command, timeoutMs });
           output.push(shellOutput(result as RunCommandResult, maxOutputLength));
         } catch (error) {
           call?.abortSignal?.throwIfAborted();
@@ -104,85 +106,30 @@ export function providerExecutors(options: CodingToolkitOptions = {}): ProviderE
   };
 }
 
-async function edit(input: AnthropicEditorInput, run: Run): Promise<string> {
-  const { command, path, old_str: oldText, new_str: newText } = input;
-  switch (command) {
-    case 'view':
-      return view(input, run);
-    case 'create':
-      return (await run('write_file', { path, content: input.file_text })).text;
-    case 'str_replace':
-      return (await run('edit_file', { path, edits: [{ oldText, newText: newText ?? '' }] })).text;
-    case 'insert': {
-      const [line, text] = [input.insert_line, input.insert_text ?? newText];
-      if (text === undefined || line === undefined || !Number.isInteger(line) || line < 0) {
-        // The provider's package for `ai` 5 drops `insert_text`.
-        throw new ToolError(
-          'invalid_input',
-          '`insert` needs `insert_line`, and the text in `new_str`.',
-        );
-      }
-      const added = text.replace(/\r?\n$/, '').split('\n');
-      const chunk = [`@@ -${line},0 @@`, ...added.map((content) => `+${content}`)].join('\n');
-      return (await run('apply_patch', patchOf('Update', path, chunk))).text;
-    }
-    default:
-      throw new ToolError(
-        'invalid_input',
-        '`command` must be view, create, str_replace or insert.',
-      );
-  }
-}
-
-/** With line numbers, by which Claude inserts and asks for ranges. */
-async function view({ path, view_range: range }: AnthropicEditorInput, run: Run): Promise<string> {
-  const [offset = 1, last = -1] = range ?? [];
-  try {
-    const { result, text } = await run('read_file', {
-      path,
-      offset,
-      limit: last < 0 ? undefined : last - offset + 1,
-    });
-    const { content } = result as { content: string };
-    let number = offset;
-    const numbered = content.replace(
-      /[^\r\n]*(?:\r\n?|\n)|[^\r\n]+/g,
-      (line) => `${number++}\t${line}`,
-    );
-    // The size in the last line vouches for the text above it, so it must count the numbers too.
-    const remarks = text
-      .slice(content.length)
-      .replace(/\d+(?= bytes[.\]])/, String(Buffer.byteLength(numbered)))
-      .replace(/add \{"offset":(\d+)\}/, 'view from line $1');
-    return numbered + remarks;
-  } catch (error) {
-    if (!(error instanceof ToolError) || error.code !== 'not_a_file') throw error;
-    return (await run('list_files', { path, depth: 2 })).text;
-  }
-}
-
-/** One file's patch. Neither its path nor its diff may name another. */
-function patchOf(action: string | undefined, path: string, diff: string): { patch: string } {
-  const chunks = diff.replace(/^\*\*\* (?:Begin|End) Patch\s*$/gm, '');
-  if (!action || /[\r\n]/.test(path) || /^\*\*\* (?!End of File)/m.test(chunks)) {
-    throw new ToolError('invalid_input', 'An operation creates, updates or deletes one file.');
-  }
-  return { patch: `*** Begin Patch\n*** ${action} File: ${path}\n${chunks}\n*** End Patch` };
+/** The providers' tools have no jobs, so advice to use one would cost the model a step. */
+function withoutJobs({ jobId: _, note, ...result }: RunCommandResult): RunCommandResult {
+  const notes = [
+    note?.replace(/ To keep one, run it with background[^.]*\.?/, ''),
+    result.truncated && 'To see what was left out, send the output to a file.',
+  ].filter(Boolean);
+  return notes.length > 0 ? { ...result, note: notes.join(' ') } : result;
 }
 
 function shellOutput(result: RunCommandResult, maxLength: number | undefined): OpenAIShellOutput {
-  const { stdout, stderr, exitCode, signal, timedOut, note } = result;
+  const { stdout, stderr, exitCode, signal, timedOut, note, failures = [] } = result;
   const shorten = (text: string): string => {
-    const half = Math.floor((maxLength ?? text.length) / 2);
+    const half = Math.floor((maxLength && maxLength > 0 ? maxLength : text.length) / 2);
     if (text.length <= 2 * half + 1) return text;
     const marker = `\n[… ${text.length - 2 * half} characters left out …]\n`;
     return (text.slice(0, half) + marker + text.slice(text.length - half)).toWellFormed();
   };
   // As a shell reports a signal.
   const code = exitCode ?? 128 + (constants.signals[signal as NodeJS.Signals] ?? 0);
+  const leftOut =
+    failures.length > 0 ? ['[Likely failures in the part left out:]', ...failures] : [];
   return {
     stdout: shorten(stdout),
-    stderr: shorten(stderr) + (note ? `\n[${note}]` : ''),
+    stderr: [shorten(stderr), ...leftOut, ...(note ? [`[${note}]`] : [])].join('\n'),
     outcome: timedOut ? { type: 'timeout' } : { type: 'exit', exitCode: code },
   };
 }
