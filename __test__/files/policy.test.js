@@ -242,3 +242,19 @@ test('certificates and a virtualenv named .env are ordinary, but a key beside th
     readFile({ root, deny: ['*.pem'] }).execute({ path: 'ca.pem' }),
   );
 });
+
+test('a .pem file of certificates can be created, but not over a key', async () => {
+  const block = (label) => `-----BEGIN ${label}-----\nMIIB\n-----END ${label}-----\n`;
+  const [content, key] = [block('CERTIFICATE'), block('PRIVATE KEY')];
+  const root = scratch({ 'key.pem': key });
+  const write = (path, content) =>
+    toolbox.writeFile({ root, deny: ['no.pem'] }).execute({ path, content });
+  await write('certs/ca.pem', content);
+  const patch = `*** Add File: b.pem\n${content.replace(/.+/g, '+$&')}*** End Patch`;
+  await toolbox.applyPatch({ root }).execute({ patch });
+  for (const path of ['certs/ca.pem', 'b.pem'])
+    assert.equal((await readFile({ root }).execute({ path })).content, content);
+  await failsWith('protected_path', write('new.pem', content + key));
+  for (const path of ['key.pem', 'no.pem', '.ssh/ca.pem', 'ca.key'])
+    await failsWith('protected_path', write(path, content));
+});

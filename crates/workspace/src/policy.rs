@@ -46,6 +46,8 @@ pub struct Policy {
     deny: Arc<Gitignore>,
     /// Where the paths start on the disk. Without it, names alone decide.
     base: Option<Arc<Path>>,
+    /// Whether a `.pem` file that does not exist yet is about to get only certificates.
+    pub(crate) expects_certificates: bool,
 }
 
 impl Policy {
@@ -63,6 +65,7 @@ impl Policy {
             allow: option("allow", allow)?,
             deny: option("deny", deny)?,
             base: None,
+            expects_certificates: false,
         })
     }
 
@@ -119,7 +122,11 @@ impl Policy {
         if self.allow.matched(&*folded, is_dir).is_ignore() {
             return Some(false);
         }
-        let is_harmless = |base: &Arc<Path>| is_harmless(&base.join(path), is_dir);
+        let is_expected = self.expects_certificates && !is_dir && folded.ends_with(".pem");
+        let is_harmless = |base: &Arc<Path>| {
+            let real = base.join(path);
+            is_harmless(&real, is_dir) || (is_expected && real.symlink_metadata().is_err())
+        };
         let lists = |path: &str| self.built_in.matched(path, is_dir).is_ignore();
         let is_listed = match original_of(&folded).filter(|name| !name.is_empty()) {
             Some(original) => lists(original),

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use toolbox_core::{Call, Code, Result, ToolError};
+use toolbox_secrets::names::are_certificates;
 
 use crate::fs::{CallbackFileSystem, Disk, FileSystem, Kind, Metadata};
 use crate::names::{self, check_spelling, slashed};
@@ -17,6 +18,7 @@ use crate::{Place, Policy, Workspace};
 const MAX_LINKS: usize = 40;
 
 /// A workspace, opened for one call.
+#[derive(Clone)]
 pub struct Root<'a> {
     workspace: &'a Workspace,
     real: PathBuf,
@@ -55,6 +57,13 @@ impl<'a> Root<'a> {
     /// other than the disk is not asked what is there.
     pub fn resolve(&self, path: &str) -> Result<Place> {
         self.locate(path, true)
+    }
+
+    /// As [`Self::resolve`], for a file that is to hold `text`. That can make a new one harmless.
+    pub fn resolve_for(&self, path: &str, text: &str) -> Result<Place> {
+        let mut root = self.clone();
+        root.policy.expects_certificates = are_certificates(text);
+        root.resolve(path)
     }
 
     /// As [`Self::resolve`], and on any store the place tells what is there.

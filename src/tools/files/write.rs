@@ -89,7 +89,7 @@ impl Tool for WriteFile {
     async fn run(&self, input: Input, call: &Call) -> Result<Outcome<Output>> {
         let encoding = input.encoding.as_deref().map(Encoding::named).transpose()?;
         let root = self.0.open(call)?;
-        let place = root.resolve(&input.path)?;
+        let place = root.resolve_for(&input.path, &input.content)?;
         require_file_name(&input.path)?;
         let ((size, preview), mut written) = root.transaction(&[&place], call, |changes| {
             let old = place.read(WHOLE_FILE_BYTES)?;

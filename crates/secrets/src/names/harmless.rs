@@ -34,7 +34,11 @@ fn is_virtualenv(folder: &Path) -> bool {
 fn holds_only_certificates(path: &Path) -> bool {
     let is_small_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_PEM_BYTES);
     let bytes = is_small_file.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
+    are_certificates(&String::from_utf8_lossy(&bytes))
+}
+
+/// Whether a `.pem` file with this text is harmless.
+pub fn are_certificates(text: &str) -> bool {
     let mut labels = text.split("-----BEGIN ").skip(1).map(|block| block.split('-').next());
     text.contains("-----BEGIN ")
         && labels.all(|label| label.is_some_and(|label| PUBLIC_BLOCKS.contains(&label)))

@@ -3,7 +3,7 @@
 
 mod harmless;
 
-pub use harmless::is_harmless;
+pub use harmless::{are_certificates, is_harmless};
 
 /// Files of variables, whose values are also masked in output.
 #[rustfmt::skip]

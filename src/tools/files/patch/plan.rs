@@ -43,7 +43,11 @@ impl<'a> Step<'a> {
     pub fn resolve(root: &Root, section: &'a Section) -> Result<Self> {
         write::require_file_name(&section.path)?;
         let (place, target) = match &section.action {
-            Action::Add | Action::Update => (root.resolve(&section.path)?, None),
+            Action::Add => {
+                let text: String = section.chunks.iter().map(|chunk| &*chunk.new).collect();
+                (root.resolve_for(&section.path, &text)?, None)
+            }
+            Action::Update => (root.resolve(&section.path)?, None),
             Action::Delete => (root.resolve_link(&section.path)?, None),
             Action::MoveTo(target) => {
                 write::require_file_name(target)?;
