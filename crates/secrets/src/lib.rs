@@ -2,8 +2,10 @@
 //!
 //! [`names`] lists the files that hold secrets, and [`is_secret`] judges a variable. [`Secrets`]
 //! collects the values of both for a [`Mask`]. [`mask_passwords`] is for text whose secrets nobody
-//! has told us, such as a database driver's error.
+//! has told us, such as a database driver's error. [`blanked`] gives a program a file of settings
+//! without its secrets.
 
+mod blank;
 mod collect;
 mod files;
 mod git;
@@ -13,6 +15,7 @@ pub mod names;
 mod recognise;
 mod words;
 
+pub use blank::{blanked, holds_secret};
 pub use collect::{MAX_SECRET_BYTES, Secrets};
 pub use files::is_secrets_file;
 pub use mask::{MAX_SHOWN_START, Mask, mask_passwords};

@@ -22,7 +22,7 @@ static WORKS: LazyLock<bool> = LazyLock::new(|| {
 pub struct Enforcer;
 
 /// Seatbelt tells nothing of what it refuses.
-pub struct Watch;
+pub struct Supervision;
 
 impl Enforcer {
     pub fn detect() -> io::Result<Result<Self, String>> {
@@ -38,16 +38,16 @@ impl Enforcer {
         rules: Rules,
         _: &Arc<Environment>,
         launch: &mut Launch,
-    ) -> io::Result<Watch> {
+    ) -> io::Result<Supervision> {
         let Profile { text, parameters: mut args } = Profile::of(&rules);
         let program = std::mem::replace(&mut launch.program, PROGRAM.into());
         args.extend(["-p".into(), text.into(), "--".into(), program.into()]);
         launch.args.splice(..0, args);
-        Ok(Watch)
+        Ok(Supervision)
     }
 }
 
-impl Watch {
+impl Supervision {
     /// The profile has never been run, so output is masked as well.
     pub fn hides_secrets(&self) -> bool {
         false

@@ -3,7 +3,6 @@
 //! A [`Sandbox`] is the user's options. For each command it works out a [`Plan`] of [`Rules`], which
 //! the system's own module turns into a [`Confinement`].
 
-mod blank;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod enforcer;
@@ -25,7 +24,7 @@ use std::sync::Arc;
 
 #[cfg(target_os = "linux")]
 pub use enforcer::Jail;
-use enforcer::{Enforcer, Watch};
+use enforcer::{Enforcer, Supervision};
 use home::Home;
 pub use options::SandboxOption;
 use options::{SandboxSettings, unavailable};
@@ -60,7 +59,7 @@ pub struct Plan {
 
 /// The sandbox of one command. It must be kept until the command has ended.
 pub struct Confinement {
-    watch: Watch,
+    supervision: Supervision,
     _temporary: Arc<Temporary>,
     /// Keeps the root's state, such as its list of servers, for as long as the command runs.
     _state: Arc<toolbox_core::TypeMap>,
@@ -215,8 +214,8 @@ impl Plan {
             self.rules.areas = self.rules.areas.with(packages, Area::System);
         }
         let state = toolbox_core::state::root(&self.rules.root);
-        let watch = self.enforcer.confine(self.rules, server, launch).map_err(failed)?;
-        Ok(Confinement { watch, _temporary: self.temporary, _state: state })
+        let supervision = self.enforcer.confine(self.rules, server, launch).map_err(failed)?;
+        Ok(Confinement { supervision, _temporary: self.temporary, _state: state })
     }
 }
 
@@ -224,13 +223,13 @@ impl Confinement {
     /// Whether the command cannot read the secrets in the root's files, so that its output needs no
     /// search for them.
     pub fn hides_secrets(&self) -> bool {
-        self.watch.hides_secrets()
+        self.supervision.hides_secrets()
     }
 
     /// Sentences for the model on what was refused since the last time that this was asked, and
     /// which option widens it.
     pub fn refusals(&self) -> Vec<String> {
-        self.watch.refusals()
+        self.supervision.refusals()
     }
 }
 

@@ -12,9 +12,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 use toolbox_core::{Environment, state};
+use toolbox_secrets::holds_secret;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::blank::holds_secret;
 use super::home::Home;
 use super::rules::Area;
 use super::temporary::Temporary;

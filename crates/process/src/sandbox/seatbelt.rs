@@ -4,10 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::Path;
 
+use toolbox_secrets::blanked;
 use toolbox_secrets::names::{BACKUPS, is_env_file, protected_patterns};
 use toolbox_workspace::Policy;
 
-use super::blank::blanked;
 use super::reach::Network;
 use super::rules::{Area, Rules};
 

@@ -134,7 +134,7 @@ pub fn judge(supervisor: &Supervisor, caller: &Caller, call: c_long) -> Verdict 
     let kind = match CALLS.iter().chain(OLD_CALLS).find(|(known, _)| *known == call) {
         Some((_, kind)) => *kind,
         None if call == libc::SYS_ioctl => Alter(Descriptor, Yes),
-        None if call == libc::SYS_kill => return files.neighbours.signal(caller.args[0] as i32),
+        None if call == libc::SYS_kill => return files.others.signal(caller.args[0] as i32),
         // The filter asks about `socket` only when there is no network.
         None => return Err(Stop::Refused(Refusal::Offline, String::new())),
     };

@@ -7,17 +7,17 @@ use std::sync::{Arc, OnceLock};
 use rustix::fs::FileType;
 use rustix::io::Errno;
 use toolbox_core::Environment;
+use toolbox_secrets::blanked;
 use toolbox_secrets::names::is_env_file;
 use toolbox_workspace::Policy;
 
 use super::caller::{Caller, Found};
+use super::created::CreatedFiles;
 use super::git;
-use super::made::Made;
-use super::neighbours::Neighbours;
+use super::processes::OtherProcesses;
 use super::refusals::{Refusal, Refusals};
 use super::ruleset::{DEVICES, SHARED_MEMORY};
 use super::supervisor::{Stop, Verdict};
-use crate::sandbox::blank::blanked;
 use crate::sandbox::repository::Git;
 use crate::sandbox::rules::{Area, Rules, is_within};
 use crate::system::DEFAULT_PATH;
@@ -56,7 +56,7 @@ pub enum Change {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum Protection {
     Ordinary,
     Protected,
     /// Named by the option `deny`.
@@ -65,17 +65,17 @@ pub enum Standing {
 
 pub struct Files {
     pub rules: Rules,
-    pub made: Made,
-    pub neighbours: Neighbours,
+    pub created: CreatedFiles,
+    pub others: OtherProcesses,
     server: Arc<Environment>,
     git: OnceLock<Git>,
 }
 
 impl Files {
     pub fn new(rules: Rules, server: &Arc<Environment>) -> Self {
-        let made = Made::new(&rules.root, &rules.records);
-        let neighbours = Neighbours::new(&rules.root);
-        Self { rules, made, neighbours, server: Arc::clone(server), git: OnceLock::new() }
+        let created = CreatedFiles::new(&rules.root, &rules.records);
+        let others = OtherProcesses::new(&rules.root);
+        Self { rules, created, others, server: Arc::clone(server), git: OnceLock::new() }
     }
 
     pub fn git(&self) -> &Git {
@@ -94,7 +94,7 @@ impl Files {
             None if creates => self.change(caller, found, Change::Make),
             None => Err(Errno::NOENT.into()),
             Some(_) if creates && flags & libc::O_EXCL != 0 => Err(Errno::EXIST.into()),
-            Some(_) if self.neighbours.is_strangers_terminal(found) => Err(Errno::ACCESS.into()),
+            Some(_) if self.others.is_strangers_terminal(found) => Err(Errno::ACCESS.into()),
             // A link that is not followed is not opened.
             Some(_) if found.is(FileType::Symlink) || is_device() => Ok(()),
             Some(_) if flags & (libc::O_ACCMODE | libc::O_TRUNC) != 0 => {
@@ -111,8 +111,8 @@ impl Files {
             false => Err(self.refuse(Refusal::Read, path)),
         };
         let Some((top, area)) = self.rules.areas.of(path) else {
-            let is_shared =
-                is_within(path, SHARED_MEMORY.as_ref()) && (found.is_dir() || self.made.has(path));
+            let is_shared = is_within(path, SHARED_MEMORY.as_ref())
+                && (found.is_dir() || self.created.has(path));
             return if is_shared { Ok(()) } else { closed() };
         };
         match area {
@@ -126,9 +126,7 @@ impl Files {
             {
                 return closed();
             }
-            Area::System
-                if top == Path::new("/proc") && self.neighbours.is_strangers_command(path) =>
-            {
+            Area::System if top == Path::new("/proc") && self.others.is_strangers_command(path) => {
                 return Err(Stop::Opens(Vec::new()));
             }
             Area::System if is_settings(path) && !found.is_dir() => {
@@ -145,12 +143,12 @@ impl Files {
         if let Some(place) = git::Place::of(self, top, path, false) {
             return place.read(self, caller, found, notes);
         }
-        match self.standing(top, found, false) {
-            Standing::Ordinary => Ok(()),
-            _ if self.made.has(path) => Ok(()),
-            Standing::Denied => Err(self.refuse(Refusal::Denied, path)),
-            Standing::Protected if git::is_committed(self, found) => Ok(()),
-            Standing::Protected
+        match self.protection(top, found, false) {
+            Protection::Ordinary => Ok(()),
+            _ if self.created.has(path) => Ok(()),
+            Protection::Denied => Err(self.refuse(Refusal::Denied, path)),
+            Protection::Protected if git::is_committed(self, found) => Ok(()),
+            Protection::Protected
                 if is_settings(path) || found.link.as_deref().is_some_and(is_settings) =>
             {
                 match git::is_git(caller) {
@@ -158,7 +156,7 @@ impl Files {
                     false => self.without_secrets(found, Some(notes)),
                 }
             }
-            Standing::Protected => Err(self.refuse(Refusal::Protected, path)),
+            Protection::Protected => Err(self.refuse(Refusal::Protected, path)),
         }
     }
 
@@ -221,9 +219,9 @@ impl Files {
             Some((_, Area::Private)) => return Ok(()),
             Some((top, Area::Writable)) => top,
             None if is_within(path, SHARED_MEMORY.as_ref())
-                && (found.stat.is_none() || self.made.has(path)) =>
+                && (found.stat.is_none() || self.created.has(path)) =>
             {
-                self.made.touch(path);
+                self.created.touch(path);
                 return Ok(());
             }
             // Landlock's own answer, on which `ln` and package managers copy instead.
@@ -235,22 +233,22 @@ impl Files {
         if let Some(place) = git::Place::of(self, top, path, is_dir) {
             return place.change(self, caller, found, change);
         }
-        let refusal = match self.standing(top, found, is_dir) {
-            Standing::Ordinary => return Ok(()),
+        let refusal = match self.protection(top, found, is_dir) {
+            Protection::Ordinary => return Ok(()),
             // It has to be empty, or what is in it is judged too.
-            Standing::Protected if is_dir && change == Change::Remove => return Ok(()),
-            Standing::Protected => Refusal::Protected,
-            Standing::Denied => Refusal::Denied,
+            Protection::Protected if is_dir && change == Change::Remove => return Ok(()),
+            Protection::Protected => Refusal::Protected,
+            Protection::Denied => Refusal::Denied,
         };
         let is_free = match (found.stat, path.parent()) {
             (None, Some(folder)) => {
-                self.standing_of(top, folder, true) == Standing::Ordinary
-                    || self.made.has(folder)
+                self.protection_of(top, folder, true) == Protection::Ordinary
+                    || self.created.has(folder)
                     || !folder.exists()
             }
             // A checkout replaces what is committed, and loses nothing by that.
             _ => {
-                self.made.has(path)
+                self.created.has(path)
                     || (refusal == Refusal::Protected
                         && git::is_git(caller)
                         && git::is_committed(self, found))
@@ -260,7 +258,7 @@ impl Files {
             return Err(self.refuse(refusal, path));
         }
         if found.stat.is_none() || !is_dir {
-            self.made.touch(path);
+            self.created.touch(path);
         }
         Ok(())
     }
@@ -301,25 +299,27 @@ impl Files {
     }
 
     /// A protected name stays protected when it is a link to an ordinary one.
-    fn standing(&self, top: &Path, found: &Found, is_dir: bool) -> Standing {
-        match (self.standing_of(top, &found.path, is_dir), &found.link) {
-            (Standing::Ordinary, Some(link)) if is_within(link, top) && !self.made.has(link) => {
-                self.standing_of(top, link, is_dir)
+    fn protection(&self, top: &Path, found: &Found, is_dir: bool) -> Protection {
+        match (self.protection_of(top, &found.path, is_dir), &found.link) {
+            (Protection::Ordinary, Some(link))
+                if is_within(link, top) && !self.created.has(link) =>
+            {
+                self.protection_of(top, link, is_dir)
             }
-            (standing, _) => standing,
+            (protection, _) => protection,
         }
     }
 
     /// How the policy judges a path in the area that starts at `top`.
-    pub fn standing_of(&self, top: &Path, path: &Path, is_dir: bool) -> Standing {
+    pub fn protection_of(&self, top: &Path, path: &Path, is_dir: bool) -> Protection {
         let below = path.strip_prefix(top).unwrap_or(path);
         let (policy, name) = (&self.rules.policy, below.to_string_lossy());
         if policy.denies(&name, is_dir) {
-            Standing::Denied
+            Protection::Denied
         } else if !is_dependency(below) && policy.on_disk(top).protects(&name, is_dir) {
-            Standing::Protected
+            Protection::Protected
         } else {
-            Standing::Ordinary
+            Protection::Ordinary
         }
     }
 

@@ -11,7 +11,7 @@ use rustix::io::Errno;
 use toolbox_secrets::{Secrets, is_secrets_file};
 
 use super::caller::{Caller, Found};
-use super::files::{Change, Files, Standing};
+use super::files::{Change, Files, Protection};
 use super::refusals::{Refusal, Refusals};
 use super::supervisor::{Stop, Verdict};
 use crate::sandbox::rules::is_within;
@@ -95,7 +95,7 @@ impl<'a> Place<'a> {
         let named =
             if top == area { files.rules.root.join(".git").join(below) } else { path.to_owned() };
         let area = if top == area { &files.rules.root } else { area };
-        (files.standing_of(area, &named, is_dir) != Standing::Ordinary).then(|| Self {
+        (files.protection_of(area, &named, is_dir) != Protection::Ordinary).then(|| Self {
             path,
             top,
             part: Part::of(top, below),
@@ -114,13 +114,13 @@ impl<'a> Place<'a> {
 
     pub fn change(&self, files: &Files, caller: &Caller, found: &Found, change: Change) -> Verdict {
         if self.part == Part::Whole && found.stat.is_none() {
-            files.made.touch(self.path);
+            files.created.touch(self.path);
             return Ok(());
         }
-        let is_own = files.made.has(self.top);
+        let is_own = files.created.has(self.top);
         if is_own && (!self.is_roots(files) || change == Change::Remove) {
             if self.part == Part::Whole && !found.is_dir() {
-                files.made.touch(self.path);
+                files.created.touch(self.path);
             }
             return Ok(());
         }
@@ -173,7 +173,7 @@ impl<'a> Place<'a> {
     }
 
     pub fn commit(&self, files: &Files, source: &Found) -> Verdict {
-        if self.part != Part::Settings || (files.made.has(self.top) && !self.is_roots(files)) {
+        if self.part != Part::Settings || (files.created.has(self.top) && !self.is_roots(files)) {
             return Ok(());
         }
         let programs = |file: &Path| {
@@ -350,8 +350,8 @@ fn with_protected_files(
     {
         let path = top.join(OsStr::from_bytes(name));
         let area = files.rules.areas.of(&path).map(|(area, _)| area);
-        if area.is_some_and(|area| files.standing_of(area, &path, false) != Standing::Ordinary)
-            && !files.made.has(&path)
+        if area.is_some_and(|area| files.protection_of(area, &path, false) != Protection::Ordinary)
+            && !files.created.has(&path)
         {
             notes.add(Refusal::Unstaged, files.shown(&path));
             text.extend(b"\n/");

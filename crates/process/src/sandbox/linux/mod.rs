@@ -6,11 +6,11 @@
 mod caller;
 mod calls;
 mod copies;
+mod created;
 mod files;
 mod filter;
 mod git;
-mod made;
-mod neighbours;
+mod processes;
 mod refusals;
 mod ruleset;
 mod servers;
@@ -68,7 +68,7 @@ pub struct Jail {
 }
 
 /// The server's side of a confined command.
-pub struct Watch(Option<Arc<Supervisor>>);
+pub struct Supervision(Option<Arc<Supervisor>>);
 
 impl Enforcer {
     /// The outer error is one that may pass, such as a lack of descriptors.
@@ -118,7 +118,7 @@ impl Enforcer {
         rules: Rules,
         server: &Arc<Environment>,
         launch: &mut Launch,
-    ) -> io::Result<Watch> {
+    ) -> io::Result<Supervision> {
         let is_supervised = self.lack.is_none();
         let ruleset = ruleset::build(&rules, self.abi, is_supervised)?;
         let filter = Filter::new(&rules, self.abi, is_supervised);
@@ -126,7 +126,7 @@ impl Enforcer {
             is_supervised.then(|| Arc::new(Supervisor::new(rules, server, &launch.env)));
         let keeps_orphans = self.keeps_orphans && is_supervised;
         launch.jail = Some(Jail { ruleset, filter, keeps_orphans, supervisor: supervisor.clone() });
-        Ok(Watch(supervisor))
+        Ok(Supervision(supervisor))
     }
 }
 
@@ -156,7 +156,7 @@ impl Jail {
     }
 }
 
-impl Watch {
+impl Supervision {
     pub fn hides_secrets(&self) -> bool {
         self.0.is_some()
     }
@@ -166,7 +166,7 @@ impl Watch {
     }
 }
 
-impl Drop for Watch {
+impl Drop for Supervision {
     fn drop(&mut self) {
         self.0.iter().for_each(|supervisor| supervisor.end());
     }

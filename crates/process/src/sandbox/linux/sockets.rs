@@ -118,7 +118,8 @@ impl Sockets {
         if is_public(to.ip()) || to.port() == 0 {
             return Ok(());
         }
-        let project = || Some(files.rules.root.join(".npmrc")).filter(|file| !files.made.has(file));
+        let project =
+            || Some(files.rules.root.join(".npmrc")).filter(|file| !files.created.has(file));
         let in_files = self.in_files.get_or_init(|| services::in_files(&self.server, project()));
         let targets = || reachable.iter().chain(&self.in_variables).chain(in_files);
         // First without the resolver, which is slow.

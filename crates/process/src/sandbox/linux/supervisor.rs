@@ -80,7 +80,7 @@ impl Supervisor {
 
     pub fn end(&self) {
         self.has_ended.store(true, Ordering::Relaxed);
-        self.files.made.settle();
+        self.files.created.settle();
     }
 
     fn serve(&self, listener: &OwnedFd) {
@@ -109,7 +109,7 @@ impl Supervisor {
             return;
         }
         let caller = Caller { thread: call.pid, args: call.data.args };
-        self.files.neighbours.meet(&caller);
+        self.files.others.meet(&caller);
         let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
         let request = Request { listener: listener.as_fd(), id: call.id };
         let mut opens = |descriptor: io::Result<i32>| match descriptor {

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use toolbox_secrets::is_secret;
+
+use crate::recognise::{KEY_BYTES, is_secret};
 
 /// A line, or all the lines of a quoted value or of a key.
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
@@ -12,9 +13,6 @@ static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
     let quoted = r#""(?:\\(?s:.)|[^"\\])*"|'[^']*'|`[^`]*`"#;
     Regex::new(&format!("(?mR)^{start}((?:{key}|{quoted})?.*)")).expect("the pattern is valid")
 });
-
-/// Text of this length that mixes letters and digits is taken for a key, whatever its name.
-const KEY_BYTES: usize = 20;
 
 /// Empties each secret value of `name=value` lines, and each other line that holds a secret.
 pub fn blanked(text: &str) -> String {
@@ -46,6 +44,7 @@ pub fn holds_secret(name: &str, value: &str) -> bool {
     !literal.is_empty() && is_secret(name.rsplit(':').next().unwrap_or(name), &literal)
 }
 
+/// Long text that mixes letters and digits is taken for a key, whatever its name.
 fn has_key(text: &str) -> bool {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"+-".contains(c)).any(|word| {
         word.len() >= KEY_BYTES

@@ -19,7 +19,7 @@ const MAX_ENTRIES: usize = 20_000;
 const WRITING_TIME: Duration = Duration::from_secs(30);
 
 /// One command's view of the root's record.
-pub struct Made {
+pub struct CreatedFiles {
     record: Arc<Record>,
     /// Keeps the record for the next server.
     file: PathBuf,
@@ -54,7 +54,7 @@ impl Entry {
     }
 }
 
-impl Made {
+impl CreatedFiles {
     pub fn new(root: &Path, records: &Path) -> Self {
         Self {
             record: state::root(root).get(),

@@ -13,7 +13,7 @@ use super::caller::{Caller, Found};
 use super::supervisor::Verdict;
 use crate::system::Mark;
 
-pub struct Neighbours {
+pub struct OtherProcesses {
     own: OnceLock<Option<Mark>>,
     running: Arc<Running>,
     /// In seconds.
@@ -24,7 +24,7 @@ pub struct Neighbours {
 #[derive(Default)]
 struct Running(Mutex<Vec<Mark>>);
 
-impl Neighbours {
+impl OtherProcesses {
     pub fn new(root: &Path) -> Self {
         let started =
             SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs() as i64);
@@ -66,7 +66,7 @@ impl Neighbours {
     }
 }
 
-impl Drop for Neighbours {
+impl Drop for OtherProcesses {
     fn drop(&mut self) {
         self.running.0.lock().retain(|mark| self.own.get() != Some(&Some(*mark)));
     }
