@@ -207,7 +207,7 @@ export interface PatchedFile {
 	previousVersion?: string;
 }
 export type PatchStatus = "added" | "modified" | "deleted" | "renamed";
-/** Where a listing or a search works, and what it must leave alone. */
+/** Where a listing works, and what it must leave alone. */
 export interface ListFilesOptions {
 	/** The folder that the tool works in. Default: `process.cwd()` at the time of the call. */
 	root?: string | undefined;

@@ -4,6 +4,7 @@ import {
   type BuiltInTool,
   codingToolkit,
   combineToolkits,
+  listFiles,
   type PromptedToolkit,
   webFetch,
   webSearch,
@@ -39,7 +40,22 @@ export function loadToolkits(names: Iterable<string>, settings: Settings): Serve
 }
 
 function coding({ root, readOnly, scope }: Settings): ServedToolkit {
-  return codingToolkit({ root: root(), readOnly, scope, images: true, stream: true });
+  const folder = root();
+  const kit = codingToolkit({ root: folder, readOnly, scope, images: true, stream: true });
+  return { ...kit, tools: { ...kit.tools, list_files: pagedByText(kit.tools.list_files, folder) } };
+}
+
+/**
+ * The library counts a page as JSON, which for a listing is about ten times its text. That suits the
+ * first page, whose totals help the model to narrow the listing. One that reads on gets full pages.
+ */
+function pagedByText(first: ServedTool, root: string): ServedTool {
+  const options = { root, textOnly: true };
+  const later: ServedTool = listFiles(options);
+  return {
+    ...first,
+    execute: (input, call) => (Object(input).cursor ? later : first).execute(input, call),
+  };
 }
 
 function web({ scope }: Settings): ServedToolkit {

@@ -33,7 +33,8 @@ import { createRequire } from 'node:module';
  * @typedef {{ tools: ToolEntry[], limits: Schema, errorCodes: Schema }} Catalog
  */
 
-/** @returns {Catalog} */
+/** Leaves out the options that only the package itself sets. @returns {Catalog} */
 export function readCatalog() {
-  return JSON.parse(createRequire(import.meta.url)('../../toolbox-native.node').catalog());
+  const json = createRequire(import.meta.url)('../../toolbox-native.node').catalog();
+  return JSON.parse(json, (_, value) => (value?.internal === true ? undefined : value));
 }

@@ -105,8 +105,13 @@ impl LeftOut {
 }
 
 /// A result that belongs to one path.
-pub trait Located: Serialize {
+pub trait Located: Serialize + Sized {
     fn path(&self) -> &str;
+
+    /// What it takes of the budget. `before` is the item before it, where that is known.
+    fn size(&self, _before: Option<&Self>) -> usize {
+        item_size(self)
+    }
 }
 
 /// The results for a run of neighbouring entries.
@@ -145,7 +150,7 @@ impl<T> Batch<T> {
     {
         self.count();
         if self.keeps_items() {
-            let usage = Usage { items: 1, bytes: item_size(&item) };
+            let usage = Usage { items: 1, bytes: item.size(self.items.last().map(|it| &it.0)) };
             self.used.add(usage);
             self.items.push((item, usage));
         }
