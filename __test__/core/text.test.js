@@ -38,6 +38,15 @@ test('the file results of release 0.1.0 still read', () => {
   assert.equal(toolbox.editFile.toText({ path: 'a', replacements: 1, diff }), 'Edited line 2');
 });
 
+test('a `content` reads the same whatever it holds, and in a result of another form', () => {
+  const content = '"a"\\n\n\0é\ud83d';
+  assert.equal(readFile.toText({ content }), '"a"\\n\n␀é\ufffd');
+  const other = { first: 1, content: 'a\n"b"', last: [true] };
+  assert.equal(readFile.toText(other), JSON.stringify(other));
+  assert.equal(readFile.toText({ content, toJSON: () => 'own' }), 'own');
+  assert.equal(readFile.toText('two\nlines'), 'two\nlines');
+});
+
 for (const host of HOSTS) {
   test(`${host.name} sends the text, under wrappers too, and all of what is no result`, async () => {
     const list = listFiles({ root: scratch({ 'a.txt': '' }) });

@@ -154,7 +154,7 @@ export function createTool(
   nativeExecutes.add(run);
   judgingExecutes.add(run).add(runAsStream);
   const preview: Tool['execute'] = (input, call) => execute(bound, input, call, { preview: true });
-  const toText = (result: unknown): string => nativeCall(() => tool.toText(storedJson(result)));
+  const toText = (result: unknown): string => nativeCall(() => tool.toText(writeResult(result)));
   return {
     name: options.name ?? facts.name,
     description: options.description ?? facts.description,
@@ -238,6 +238,14 @@ function parseResult(reply: string): unknown {
   const end = reply.indexOf('\n');
   if (end < 0) return JSON.parse(reply);
   return Object.assign(JSON.parse(reply.slice(0, end)), { content: reply.slice(end + 1) });
+}
+
+/** The reverse of `parseResult`. Escaping a file's text would take most of the time of `toText`. */
+function writeResult(result: Unchecked): string {
+  if (result?.constructor !== Object || typeof result.content !== 'string' || result.toJSON) {
+    return storedJson(result);
+  }
+  return `${storedJson({ ...result, content: '' })}\n${result.content}`;
 }
 
 /** A host that shortens stored results can leave half of a surrogate pair, which Rust refuses. */

@@ -69,15 +69,23 @@ impl Instance {
         validate::input(json, self.input_schema(), json_fields, accept_aliases)
     }
 
-    /// A result, given as JSON, as the model reads it.
-    pub fn to_text(&self, json: &str) -> Result<String> {
-        let result: Value = serde_json::from_str(json).map_err(|error| {
+    /// A result as the model reads it. It comes as one line of JSON, with any `content` after it.
+    pub fn to_text(&self, stored: &str) -> Result<String> {
+        let (json, content) = stored.split_once('\n').unzip();
+        let mut result: Value = serde_json::from_str(json.unwrap_or(stored)).map_err(|error| {
             Code::InvalidInput.error(format!("Cannot read the result: {error}."))
         })?;
+        if let Some((field, content)) = result.get_mut("content").zip(content) {
+            *field = content.into();
+        }
         let known = &self.output_schema.get_or_init(self.definition.output_schema)["properties"];
         // A user's own `execute` around ours may give anything, and the model must see all of that.
         if !result.as_object().is_some_and(|all| all.keys().all(|name| known.get(name).is_some())) {
-            return Ok(show_nul(result.as_str().unwrap_or(json).to_owned()));
+            return Ok(show_nul(match result {
+                Value::String(text) => text,
+                _ if content.is_some() => result.to_string(),
+                _ => stored.to_owned(),
+            }));
         }
         let mut text = Text::default();
         (self.definition.text)(&result, &mut text);
