@@ -7,6 +7,12 @@ import { basename, join } from 'node:path';
 import { isStale, ROOT, run } from '../scripts/shell.js';
 
 const BENCH = join(ROOT, 'bench');
+const VERDICTS = {
+  true: 'holds',
+  unsure: 'below, but within noise',
+  false: 'BELOW THE FLOOR',
+  undefined: 'not run',
+};
 
 if (isStale('bench/node_modules/.package-lock.json', ['bench/package-lock.json'])) {
   run('npm', ['ci', '--ignore-scripts'], { cwd: BENCH });
@@ -31,14 +37,13 @@ for (const suite of suites) {
   });
   rmSync(folder, { recursive: true });
   for (const row of JSON.parse(output)) {
-    const verdict = { true: 'holds', false: 'BELOW THE FLOOR', undefined: 'not run' }[row.holds];
     const cells = [
       row.work,
       row.peer,
       row.result,
       row.floor,
       row.goal,
-      row.floor ? verdict : 'no floor',
+      row.floor ? VERDICTS[row.holds] : 'no floor',
     ];
     console.log(`| ${cells.join(' | ')} |`);
     rows.push(row);

@@ -43,7 +43,7 @@ async function list(root) {
   const options = { cwd: root, stats: true, dot: true, onlyFiles: false };
   const theirs = async () => (await glob('**', options)).length;
   assert.equal(await ours(), await theirs());
-  const times = await race({ ours, theirs }, { rounds: 9 });
+  const times = await race({ ours, theirs }, { rounds: 15 });
   const peer = 'fast-glob with `stats`';
   return speedRow({ work: 'List 50,000 files', peer, ...times, floor: 2.5, goal: 5 });
 }

@@ -36,16 +36,18 @@ function install(folder) {
 /** @param {string} folder */
 export default async function (folder) {
   install(folder);
-  const rounds = Array.from({ length: ROUNDS }, () => ({
-    ours: timeImport(['toolbox-native'], folder),
-    theirs: timeImport(PEERS, join(ROOT, 'bench')),
-  }));
+  const turns = { ours: [], theirs: [] };
+  for (let round = 0; round < ROUNDS; round++) {
+    turns.ours.push(timeImport(['toolbox-native'], folder));
+    turns.theirs.push(timeImport(PEERS, join(ROOT, 'bench')));
+  }
   return [
     speedRow({
       work: 'Import the package',
       peer: PEERS.join(', '),
-      ours: median(rounds.map(({ ours }) => ours)),
-      theirs: median(rounds.map(({ theirs }) => theirs)),
+      ours: median(turns.ours),
+      theirs: median(turns.theirs),
+      turns,
       floor: 5,
       goal: 10,
     }),

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import spawn from 'nano-spawn';
 import { createSubprocessTool } from '../../index.js';
 import { ROOT } from '../../scripts/shell.js';
-import { race, speedRow } from '../measure.js';
+import { race, reaches, speedRow } from '../measure.js';
 
 const MAX_EXTRA = 0.25;
 const VITEST = join(ROOT, '__test__/peers/vitest4/node_modules');
@@ -75,7 +75,7 @@ async function start(work, floor, goal) {
   if (!cwd)
     return { work, peer, result: 'needs TOOLBOX_LINUX_TREE', floor: `${floor}×`, holds: undefined };
   const tool = createSubprocessTool({ cwd, shell: 'bash' });
-  const { ours, theirs } = await race(
+  const times = await race(
     {
       ours: async () => assert.equal((await tool.execute({ command: 'echo hi' })).stdout, 'hi\n'),
       theirs: async () =>
@@ -83,7 +83,7 @@ async function start(work, floor, goal) {
     },
     { rounds: 20, calls: 5 },
   );
-  return speedRow({ work, peer, ours, theirs, floor, goal });
+  return speedRow({ work, peer, ...times, floor, goal });
 }
 
 /** @param {string} work @param {string | false} cwd @param {string} command @returns {Promise<Row>} */
@@ -102,8 +102,9 @@ async function overhead(work, cwd, command) {
     });
     assert.equal(exitCode, 0, stdout + stderr);
   };
-  const { on, off } = await race({ on: contender(true), off: contender(false) }, { rounds: 7 });
+  const times = await race({ ours: contender(true), theirs: contender(false) }, { rounds: 11 });
+  const { ours: on, theirs: off } = times;
   const extra = on / off - 1;
   const result = `${Math.ceil(extra * 100)}% longer (${Math.round(on)} ms against ${Math.round(off)} ms)`;
-  return { ...row, result, holds: extra <= MAX_EXTRA };
+  return { ...row, result, holds: reaches(1 / (1 + MAX_EXTRA), times) };
 }

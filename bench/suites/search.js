@@ -43,24 +43,29 @@ async function measure(tree, root, { searches, withoutLiteral, globs }) {
   const ours = async (input, tool = search) => (await tool.execute(input)).matches.length;
   const rows = [];
   const row = (work, peer, times, floor, goal) => {
-    const mean = (name) =>
-      Math.exp(times.reduce((sum, it) => sum + Math.log(it[name]), 0) / times.length);
-    const means = { ours: mean('ours'), theirs: mean(peer) };
-    const made = speedRow({ work: `${tree}: ${work}`, peer, ...means, floor, goal });
-    if (floor < 1) {
-      // One decimal cannot tell whether 0.95 holds.
-      const ratio = Math.floor((100 * means.theirs) / means.ours) / 100;
-      Object.assign(made, { result: made.result.replace(/^[\d.]+/, ratio), holds: ratio >= floor });
-    }
-    rows.push(made);
+    const mean = (side) =>
+      Math.exp(times.reduce((sum, it) => sum + Math.log(it[side]), 0) / times.length);
+    const means = { ours: mean('ours'), theirs: mean('theirs') };
+    rows.push(speedRow({ work: `${tree}: ${work}`, peer, ...means, floor, goal }));
   };
   const besideRipgrep = async (input, rounds, tool) => {
-    assert.equal(await ours(input, tool), await ripgrep(root, input), input.query);
-    return race({ ours: () => ours(input, tool), ripgrep: () => ripgrep(root, input) }, { rounds });
+    const counts = new Set();
+    const contenders = {
+      ours: async () => counts.add(await ours(input, tool)),
+      theirs: async () => counts.add(await ripgrep(root, input)),
+    };
+    const times = await race(contenders, { rounds });
+    assert.equal(counts.size, 1, `${input.query}: ${[...counts]}`);
+    return times;
+  };
+  // Both sides read every file, so they lie close, and it takes many rounds to tell them apart.
+  const scanRow = async (work, input, tool) => {
+    const times = await besideRipgrep(input, 11, tool);
+    const targets = { floor: 0.95, goal: 1.5 };
+    rows.push(speedRow({ work: `${tree}: ${work}`, peer: 'ripgrep', ...times, ...targets }));
   };
 
-  const plain = createSearchTextTool({ ...options, index: false });
-  row('a first search', 'ripgrep', [await besideRipgrep(searches[0], 5, plain)], 0.95, 1.5);
+  await scanRow('a first search', searches[0], createSearchTextTool({ ...options, index: false }));
   const { seconds, megabytes } = await buildIndex(search);
   // The second tree's index takes the place of the first's, so its memory cannot be told.
   if (tree === 'Linux') {
@@ -74,8 +79,19 @@ async function measure(tree, root, { searches, withoutLiteral, globs }) {
     rows.push(limited("the index's memory", megabytes, 'MB', 250, 120));
     rows.push(limited('time until it is ready', seconds, 's', 10, 4));
   }
-  const anywhere = { query: withoutLiteral, regex: true };
-  row('a pattern with no literal', 'ripgrep', [await besideRipgrep(anywhere, 3)], 0.95, 1.5);
+  await scanRow('a pattern with no literal', { query: withoutLiteral, regex: true }, search);
+
+  const entries = (await list.execute({ recursive: true })).files;
+  const paths = entries.filter((entry) => !entry.isDirectory).map((entry) => entry.path);
+  const drawn = [];
+  for (const input of drawnFrom(root, paths)) {
+    if ((await ours(input)) <= MAX_MATCHES && drawn.push(input) === DRAWN_SEARCHES) break;
+  }
+  const repeatedWork = `${searches.length} repeated searches`;
+  const drawnWork = `${drawn.length} searches drawn at random`;
+  const repeatedTimes = await inSeries(searches, (input) => besideRipgrep(input, 3));
+  row(repeatedWork, 'ripgrep', repeatedTimes, 20, 100);
+  row(drawnWork, 'ripgrep', await inSeries(drawn, (input) => besideRipgrep(input, 3)), 20, 100);
 
   const finder = FileFinder.create({ basePath: root }).value;
   await finder.waitForIndexReady(60_000);
@@ -86,51 +102,32 @@ async function measure(tree, root, { searches, withoutLiteral, globs }) {
     return finder.grep(text, { mode, smartCase: Boolean(ignoreCase), ...limits }).value.items
       .length;
   };
-  const timeAll = async (inputs) => {
-    const times = [];
-    for (const input of inputs) {
-      // One run of ripgrep, which is long enough to be steady, also checks our count.
-      const start = performance.now();
-      const count = await ripgrep(root, input);
-      const time = performance.now() - start;
-      assert.equal(await ours(input), count, input.query);
-      const contenders = { ours: () => ours(input), fff: async () => fff(input, 2 * MAX_MATCHES) };
-      times.push({ ripgrep: time, ...(await race(contenders, { rounds: 3 })) });
-    }
-    return times;
-  };
-  const entries = (await list.execute({ recursive: true })).files;
-  const paths = entries.filter((entry) => !entry.isDirectory).map((entry) => entry.path);
-  const drawn = [];
-  for (const input of drawnFrom(root, paths)) {
-    if ((await ours(input)) <= MAX_MATCHES && drawn.push(input) === DRAWN_SEARCHES) break;
-  }
-  const [chosenTimes, drawnTimes] = [await timeAll(searches), await timeAll(drawn)];
-  for (const [work, times] of [
-    [`${searches.length} repeated searches`, chosenTimes],
-    [`${drawn.length} searches drawn at random`, drawnTimes],
-  ]) {
-    row(work, 'ripgrep', times, 20, 100);
-    row(work, 'fff', times, 2, 5);
-  }
-
+  // fff shares our heap, and the first call after a large result of its own has to tidy that up.
+  const besideFff = (inputs, tool, pageSize) =>
+    inSeries(inputs, (input) =>
+      race(
+        { ours: () => ours(input, tool), theirs: async () => fff(input, pageSize) },
+        { rounds: 3, calls: 3 },
+      ),
+    );
+  row(repeatedWork, 'fff', await besideFff(searches, search, 2 * MAX_MATCHES), 2, 5);
+  row(drawnWork, 'fff', await besideFff(drawn, search, 2 * MAX_MATCHES), 2, 5);
   const usual = createSearchTextTool({ root, protectDependencies: false });
-  const firstPage = (input) => ({ ours: () => ours(input, usual), fff: async () => fff(input) });
-  row("the same searches, each tool's default page", 'fff', await raceEach(searches, firstPage, 3));
+  row("the repeated searches, each tool's default page", 'fff', await besideFff(searches, usual));
 
   const byGlob = (pattern) => ({
     ours: () => list.execute({ pattern }),
-    fff: async () => assert.ok(finder.glob(pattern, { pageSize: MAX_MATCHES }).ok),
+    theirs: async () => assert.ok(finder.glob(pattern, { pageSize: MAX_MATCHES }).ok),
   });
-  row(`${globs.length} globs`, 'fff', await raceEach(globs, byGlob, 9), 1, 2);
+  const globTimes = await inSeries(globs, (pattern) => race(byGlob(pattern), { rounds: 9 }));
+  row(`${globs.length} globs`, 'fff', globTimes, 1, 2);
   finder.destroy();
 
   const sources = paths.filter((path) => /\.(c|js)$/.test(path));
-  const afterEdits = [];
-  for (const [at, input] of searches.entries()) {
-    const time = await timeAfterEdit(search, root, sources.slice(3 * at, 3 * at + 3), input);
-    afterEdits.push({ ours: time, ripgrep: chosenTimes[at].ripgrep });
-  }
+  const afterEdits = await inSeries(searches, async (input, at) => ({
+    ours: await timeAfterEdit(search, root, sources.slice(3 * at, 3 * at + 3), input),
+    theirs: repeatedTimes[at].theirs,
+  }));
   row('a search just after an edit', 'ripgrep', afterEdits, 20, 100);
   return rows;
 }
@@ -146,9 +143,9 @@ async function ripgrep(root, { query, regex, ignoreCase }) {
   return stdout.split('\n').length - 1;
 }
 
-async function raceEach(inputs, contenders, rounds) {
+async function inSeries(inputs, time) {
   const times = [];
-  for (const input of inputs) times.push(await race(contenders(input), { rounds }));
+  for (const [at, input] of inputs.entries()) times.push(await time(input, at));
   return times;
 }
 

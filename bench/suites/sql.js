@@ -46,8 +46,7 @@ export default async function sql(folder) {
     speedRow({
       work: 'Query 200 rows of SQLite',
       peer: 'better-sqlite3 as callbacks',
-      ours: Number(times.ours),
-      theirs: Number(times.theirs),
+      ...times,
       floor: 1,
       goal: 2,
     }),
