@@ -5,20 +5,16 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { createWorkspaceTools, LocalFilesystem, Workspace } from '@mastra/core/workspace';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { codingToolkit } from '../../index.js';
+import { filesystemServer, ourServer } from '../mcp.js';
 import { race, speedRow } from '../measure.js';
 import { NEEDLE, sourceText, sourceTree } from '../trees.js';
 
-const FILESYSTEM_SERVER = import.meta.resolve(
-  '@modelcontextprotocol/server-filesystem/dist/index.js',
-);
-const OUR_SERVER = import.meta.resolve('../../cli.js');
 const QUICK = { rounds: 20, calls: 25 };
-const SLOW = { rounds: 9 };
+/** Most of a read over MCP is the same on both sides, so it takes more rounds to tell them apart. */
+const CLOSE = { rounds: 80, calls: 25 };
+const SLOW = { rounds: 15 };
 
 /** @param {string} scratch */
 export default async function run(scratch) {
@@ -33,7 +29,7 @@ async function inProcess(root) {
   writeFileSync(file, `${sourceText(0, 10_000)}version(0);\n`);
   const { tools } = codingToolkit({ root, sandbox: false, maxOutputBytes: 1_000_000 });
   const mastra = await mastraTools(root);
-  const mcp = await mcpTools(FILESYSTEM_SERVER, root);
+  const mcp = await filesystemServer(root);
 
   let version = 0;
   const nextEdit = () => ({ oldText: `version(${version});`, newText: `version(${++version});` });
@@ -84,10 +80,10 @@ async function overMcp(root) {
   const tree = sourceTree(join(root, 'tree'), 10_000, 100);
   const file = join(root, 'module.ts');
   writeFileSync(file, `${sourceText(0, 10_000)}${NEEDLE}();\n`);
-  const ours = await mcpTools(OUR_SERVER, 'mcp', '--root', root);
-  const theirs = await mcpTools(FILESYSTEM_SERVER, root);
+  const ours = await ourServer(root);
+  const theirs = await filesystemServer(root);
 
-  const listPage = (next) => ours.text('list_files', { path: 'tree', recursive: true, ...next });
+  const listPage = (next) => ours.call('list_files', { path: 'tree', recursive: true, ...next });
   // Their listing is never cut, so the same work takes all of our pages.
   async function listAll(next) {
     const page = await listPage(next);
@@ -95,10 +91,10 @@ async function overMcp(root) {
     return more ? page + (await listAll(JSON.parse(more[1]))) : page;
   }
   const read = {
-    ours: () => ours.text('read_file', { path: file }),
-    theirs: () => theirs.text('read_text_file', { path: file }),
+    ours: () => ours.call('read_file', { path: file }),
+    theirs: () => theirs.call('read_text_file', { path: file }),
   };
-  const list = { ours: listAll, theirs: () => theirs.text('directory_tree', { path: tree }) };
+  const list = { ours: listAll, theirs: () => theirs.call('directory_tree', { path: tree }) };
   for (const side of ['ours', 'theirs']) {
     assert.ok((await read[side]()).includes(NEEDLE), side);
     assert.equal(new Set((await list[side]()).match(/module\d+\.ts/g)).size, 10_000, side);
@@ -108,12 +104,19 @@ async function overMcp(root) {
     speedRow({ work, peer: `MCP \`${tool}\``, ...(await race(contenders, plan)), floor });
   const firstPage = { ...list, ours: listPage };
   const rows = [
-    await row('Read a 10 KB file over MCP', 'read_text_file', read, QUICK, 1),
+    await row('Read a 10 KB file over MCP', 'read_text_file', read, CLOSE, 1),
     await row('List 10,000 files over MCP, every page', 'directory_tree', list, SLOW, 2),
     // This row has no floor, because one page with totals is less than their whole tree.
     await row('List 10,000 files over MCP, one call', 'directory_tree', firstPage, SLOW),
   ];
-  await Promise.all([ours.close(), theirs.close()]);
+  const started = [ours, theirs];
+  const start = {
+    ours: async () => started.push(await ourServer(root)),
+    theirs: async () => started.push(await filesystemServer(root)),
+  };
+  const times = await race(start, { rounds: 7 });
+  rows.push(speedRow({ work: 'Start and list the tools', peer: 'MCP server', ...times, floor: 1 }));
+  await Promise.all(started.map((server) => server.close()));
   return rows;
 }
 
@@ -122,19 +125,4 @@ async function mastraTools(basePath) {
   const workspace = new Workspace({ filesystem: new LocalFilesystem({ basePath }) });
   const tools = await createWorkspaceTools(workspace);
   return (name, input) => tools[`mastra_workspace_${name}`].execute(input, { workspace });
-}
-
-/** @param {string} entry The server's URL. @param {string[]} flags */
-async function mcpTools(entry, ...flags) {
-  const args = [fileURLToPath(entry), ...flags];
-  const client = new Client({ name: 'bench', version: '0' });
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args, stderr: 'ignore' }),
-  );
-  const call = (name, input) => client.callTool({ name, arguments: input });
-  return {
-    call,
-    text: async (name, input) => (await call(name, input)).content[0].text,
-    close: () => client.close(),
-  };
 }
