@@ -41,6 +41,13 @@ impl Call {
         Self { abort: self.shutdown.child_token(), timeout: FOR_EVER, ..Self::default() }
     }
 
+    /// A call for work that must be seen through. Only the end of the JavaScript thread aborts it,
+    /// and it has what is left of this call's time, or `grace` if that is more.
+    pub fn finishing(&self, grace: Duration) -> Self {
+        let timeout = self.timeout.max(self.started.elapsed() + grace);
+        Self { abort: self.shutdown.child_token(), timeout, ..self.clone() }
+    }
+
     pub fn cancel(&self) {
         self.abort.cancel();
     }

@@ -20,7 +20,7 @@ const MAX_FOLDERS: usize = 200_000;
 const MAX_KEPT_LISTINGS: usize = 20_000;
 /// Dependencies, toolchains and caches.
 #[rustfmt::skip]
-const SKIPPED_FOLDERS: &[&str] = &[
+pub const SKIPPED_FOLDERS: &[&str] = &[
     "node_modules", "site-packages", "target", "vendor", "venv", "__pycache__", ".bun", ".cache",
     ".cargo", ".gradle", ".hg", ".local", ".m2", ".npm", ".nvm", ".pnpm-store", ".rustup", ".svn",
     ".tox", ".turbo", ".venv", ".yarn",

@@ -19,6 +19,7 @@ pub mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub use names::slashed;
 pub use place::{Place, iso_time};
 pub use policy::Policy;
 pub use root::Root;
@@ -55,6 +56,14 @@ pub struct Workspace {
     root: PathBuf,
     confine: bool,
     policy: Policy,
+    patterns: Patterns,
+}
+
+/// The options that make the policy.
+struct Patterns {
+    allow: Vec<String>,
+    deny: Vec<String>,
+    protect_dependencies: bool,
 }
 
 impl Workspace {
@@ -65,9 +74,11 @@ impl Workspace {
             }
             (root, cwd) => root.or(cwd).unwrap_or_else(|| ".".into()).into(),
         };
-        let [allow, deny] = [options.allow, options.deny].map(|list| with_anchored(list, &root));
-        let policy = Policy::new(&allow, &deny, options.protect_dependencies)?;
-        Ok(Self { root, confine: options.confine.unwrap_or(true), policy })
+        let WorkspaceOptions { allow, deny, protect_dependencies, .. } = options;
+        let patterns = Patterns { allow, deny, protect_dependencies };
+        let policy =
+            patterns.policy(&std::path::absolute(&root).unwrap_or_else(|_| root.clone()))?;
+        Ok(Self { root, confine: options.confine.unwrap_or(true), policy, patterns })
     }
 
     /// Finds the root. Each call does this anew, because folders move and links change.
@@ -76,13 +87,24 @@ impl Workspace {
     }
 }
 
+impl Patterns {
+    fn policy(&self, root: &Path) -> Result<Policy> {
+        let [allow, deny] = [&self.allow, &self.deny].map(|list| with_anchored(list, root));
+        Policy::new(&allow, &deny, self.protect_dependencies)
+    }
+}
+
 /// Adds the root-relative form of each pattern that is an absolute path inside the root, which
 /// would otherwise match nothing.
-fn with_anchored(patterns: Vec<String>, root: &Path) -> Vec<String> {
+fn with_anchored(patterns: &[String], root: &Path) -> Vec<String> {
     let anchored = |pattern: &String| {
-        let path = Some(Path::new(pattern)).filter(|path| path.is_absolute())?;
-        let below = path.strip_prefix(std::path::absolute(root).ok()?).ok()?;
+        let path = Some(Path::new(pattern)).filter(|path| path.has_root())?;
+        let below = path.strip_prefix(root).ok()?;
         Some(format!("/{}", names::slashed(below)))
     };
-    patterns.into_iter().flat_map(|pattern| [anchored(&pattern), Some(pattern)]).flatten().collect()
+    patterns
+        .iter()
+        .flat_map(|pattern| [anchored(pattern), Some(pattern.clone())])
+        .flatten()
+        .collect()
 }

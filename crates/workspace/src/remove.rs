@@ -38,15 +38,14 @@ impl Removal {
         }
         let remove = |folder: &dyn Folder, name: &OsStr, _: &Path, kind| folder.remove(name, kind);
         // The handle is closed before the folder goes, as Windows will not remove an open one.
-        (parent.open_folder(name))
-            .and_then(|folder| descend(&*folder, &place.real, MAX_DEPTH, call, &remove))
-            .and_then(|()| parent.remove(name, Kind::Folder))
-            .map_err(|error| {
-                let error = place.failed(error);
-                error
-                    .code
-                    .error(format!("{error} A part of {} may have been deleted.", place.shown))
-            })
+        let one_by_one = || {
+            descend(&*parent.open_folder(name)?, &place.real, MAX_DEPTH, call, &remove)?;
+            parent.remove(name, Kind::Folder)
+        };
+        (place.fs.remove_tree(&place.real).unwrap_or_else(one_by_one)).map_err(|error| {
+            let error = place.failed(error);
+            error.code.error(format!("{error} A part of {} may have been deleted.", place.shown))
+        })
     }
 }
 
@@ -71,6 +70,7 @@ impl Place {
 fn check_folder(root: &Root, place: &Place, recursive: bool, call: &Call) -> io::Result<()> {
     let (parent, name) = place.open_parent()?;
     let folder = parent.open_folder(name)?;
+    place.fs.prefetch_tree(&place.real, (!recursive).then_some(1))?;
     if !recursive && !folder.entries()?.is_empty() {
         let message = format!("{} is not empty. Set recursive to delete all in it.", place.shown);
         return Err(Code::NotEmpty.error(message).into());

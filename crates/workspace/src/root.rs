@@ -10,7 +10,7 @@ use std::sync::Arc;
 use toolbox_core::{Call, Code, Result, ToolError};
 use toolbox_secrets::names::are_certificates;
 
-use crate::fs::{CallbackFileSystem, Disk, FileSystem, Kind, Metadata};
+use crate::fs::{CallbackFileSystem, Disk, FileSystem, Kind, Metadata, SessionFileSystem};
 use crate::names::{self, check_spelling, slashed};
 use crate::{Place, Policy, Workspace};
 
@@ -23,25 +23,42 @@ pub struct Root<'a> {
     workspace: &'a Workspace,
     real: PathBuf,
     policy: Policy,
-    /// The server's `HOME`, if the call brought its variables.
+    /// The session's `HOME`, or the server's if the call brought its variables.
     home: Option<PathBuf>,
     pub(crate) fs: Arc<dyn FileSystem>,
+    /// The same as `fs`, for a call in a session.
+    pub(crate) session: Option<Arc<SessionFileSystem>>,
 }
 
 impl<'a> Root<'a> {
     pub(crate) fn open(workspace: &'a Workspace, call: &Call) -> Result<Self> {
+        if let Some(session) = call.session() {
+            let fs = SessionFileSystem::open(session, &workspace.root, call)?;
+            let (real, home) = (fs.root.clone(), Some(fs.home.clone()));
+            // An absolute pattern goes by the root as the user wrote it, where that is absolute too.
+            let named = if workspace.root.has_root() { &workspace.root } else { &real };
+            let policy = workspace.patterns.policy(named)?;
+            return Ok(Self { workspace, real, policy, home, session: Some(Arc::clone(&fs)), fs });
+        }
         let home = call.env().ok().and_then(|env| env.get("HOME")).map(PathBuf::from);
         if call.has_callbacks() {
             let real = normalised(&Path::new("/").join(&workspace.root));
             let fs = Arc::new(CallbackFileSystem::new(&real, call)?);
-            return Ok(Self { workspace, real, policy: workspace.policy.clone(), home, fs });
+            return Ok(Self {
+                workspace,
+                real,
+                policy: workspace.policy.clone(),
+                home,
+                fs,
+                session: None,
+            });
         }
         let real = dunce::canonicalize(&workspace.root).map_err(|error| {
             let root = workspace.root.display();
             Code::InvalidConfig.error(format!("The tool's root, {root}, cannot be used: {error}."))
         })?;
         let (policy, fs) = (workspace.policy.on_disk(&real), Arc::new(Disk { root: real.clone() }));
-        Ok(Self { workspace, real, policy, home, fs })
+        Ok(Self { workspace, real, policy, home, fs, session: None })
     }
 
     /// The root's absolute path, free of symlinks.
@@ -49,12 +66,22 @@ impl<'a> Root<'a> {
         &self.real
     }
 
+    /// Names the root apart from those of every other store.
+    pub fn key(&self) -> PathBuf {
+        self.fs.key(&self.real)
+    }
+
+    /// Fails if the root's session has, which a walk alone would take for unreadable files.
+    pub fn check_session(&self) -> Result<()> {
+        self.session.as_deref().map_or(Ok(()), SessionFileSystem::check)
+    }
+
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
 
-    /// Where `path` leads, through every symlink. It need not exist. To save a round trip, a store
-    /// other than the disk is not asked what is there.
+    /// Where `path` leads, through every symlink. It need not exist. To save a round trip, an `fs`
+    /// adapter is not asked what is there.
     pub fn resolve(&self, path: &str) -> Result<Place> {
         self.locate(path, true)
     }
@@ -124,7 +151,7 @@ impl<'a> Root<'a> {
     fn locate(&self, path: &str, follow_last: bool) -> Result<Place> {
         check_spelling(path)?;
         let path = &*names::expanded(path, self.home.as_deref())?;
-        let (real, metadata) = match self.fs.is_local() {
+        let (real, metadata) = match self.fs.has_symlinks() {
             true => self.trace(path, follow_last)?,
             false => (self.spell_out(path)?, None),
         };
@@ -133,7 +160,7 @@ impl<'a> Root<'a> {
     }
 
     fn describe(&self, mut place: Place) -> Result<Place> {
-        if !self.fs.is_local() {
+        if !self.fs.has_symlinks() {
             place.metadata = self.fs.metadata(&place.real).map_err(|error| place.failed(error))?;
             self.check(&place.real, place.is_dir(), &place.shown)?;
         }
@@ -161,7 +188,7 @@ impl<'a> Root<'a> {
         }))
     }
 
-    /// Follows a path on the disk, a step at a time.
+    /// Follows a path, a step at a time.
     fn trace(&self, path: &str, follow_last: bool) -> Result<(PathBuf, Option<Metadata>)> {
         let mut real = self.real.clone();
         let mut metadata = None;
@@ -179,7 +206,7 @@ impl<'a> Root<'a> {
             // Outside the root, even the kind of failure would tell what is there.
             metadata = self.inspect(&mut real).map_err(|error| match self.admits(&real) {
                 true => ToolError::io(path, error),
-                false => outside(path),
+                false => self.check_session().err().unwrap_or_else(|| outside(path)),
             })?;
             let is_link = metadata.is_some_and(|found| found.kind == Kind::Symlink);
             if is_link && (follow_last || !pending.is_empty()) {
@@ -202,16 +229,15 @@ impl<'a> Root<'a> {
             // A protected name stays protected when it is a link to an ordinary one.
             let mut spelled = real.clone();
             spelled.extend(pending.iter().take_while(|step| *step != ".."));
-            self.policy_for(&spelled).check(
-                &self.policy_path(&spelled),
-                spelled.is_dir(),
-                asked,
-            )?;
+            // A session would take a trip to tell whether it is a folder, so both must pass there.
+            let kinds = if self.fs.is_local() { [spelled.is_dir(); 2] } else { [false, true] };
+            let (policy, path) = (self.policy_for(&spelled), self.policy_path(&spelled));
+            kinds.into_iter().try_for_each(|is_dir| policy.check(&path, is_dir, asked))?;
         }
         if links > MAX_LINKS {
             return Err(Code::InvalidInput.error(format!("{asked} leads into a loop of symlinks.")));
         }
-        let target = real.read_link().map_err(|error| ToolError::io(asked, error))?;
+        let target = self.fs.read_link(real).map_err(|error| ToolError::io(asked, error))?;
         real.pop();
         for step in steps(dunce::simplified(&target)).rev() {
             pending.push_front(step);
@@ -229,7 +255,10 @@ impl<'a> Root<'a> {
             real.set_file_name(stored);
             found = self.fs.metadata(real)?;
         }
-        if cfg!(not(target_os = "linux")) && found.is_some_and(|it| it.kind != Kind::Symlink) {
+        if cfg!(not(target_os = "linux"))
+            && self.fs.is_local()
+            && found.is_some_and(|it| it.kind != Kind::Symlink)
+        {
             // One file has many spellings there: other cases, and short names such as `ENV~1`.
             *real = dunce::canonicalize(&real)?;
         }

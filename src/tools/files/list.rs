@@ -132,6 +132,7 @@ impl Tool for ListFiles {
                 describe(&indexed.root, entry, self.text_only).map(|file| batch.push(file))
             }
         })?;
+        indexed.root.check_session()?;
         let next = page.following.map(|file| NextCursor::at(&file.path));
         Ok(Output { files: page.items, paging: Paging::until(next).noting(page.notes) })
     }

@@ -108,7 +108,7 @@ impl FileSystem for CallbackFileSystem {
         let bytes = bytes.map_err(io::Error::other)?;
         let metadata = Stat { is_directory: false, size: bytes.len() as u64, modified }.into();
         let version = Version::of(&bytes);
-        Ok(FileContent { metadata, version, bytes, is_whole: true, file: None })
+        Ok(FileContent { metadata, version, bytes, is_whole: true, file: None, mode: None })
     }
 
     fn open_folder(&self, path: &Path) -> io::Result<Arc<dyn Folder>> {

@@ -54,6 +54,10 @@ impl FileSystem for Disk {
         }
     }
 
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        path.read_link()
+    }
+
     fn read(&self, path: &Path, max_bytes: u64) -> io::Result<FileContent> {
         let (anchor, below) = self.anchor(path)?;
         read(open_unfollowed(&anchor, below)?, max_bytes)
@@ -152,7 +156,7 @@ fn read(file: File, max_bytes: u64) -> io::Result<FileContent> {
         bytes.truncate(filled);
     }
     let (version, is_whole) = (version(&metadata, &bytes), (bytes.len() as u64) < limit);
-    Ok(FileContent { metadata, version, bytes, is_whole, file: Some(file) })
+    Ok(FileContent { metadata, version, bytes, is_whole, file: Some(file), mode: None })
 }
 
 /// Reads until `buffer` is full or the file ends. `read_to_end` would start with small reads, and

@@ -1,4 +1,4 @@
-//! Where files are kept: on the [`Disk`], or behind the user's callbacks.
+//! Where files are kept: on the [`Disk`], in a session, or behind the user's callbacks.
 //!
 //! A [`FileSystem`] only does I/O. The policy, the walker and every file tool are written once,
 //! above it. Its paths are absolute, and have passed the policy.
@@ -7,6 +7,7 @@ mod attributes;
 mod callbacks;
 mod disk;
 mod replace;
+mod session;
 mod writers;
 
 use std::ffi::{OsStr, OsString};
@@ -19,6 +20,7 @@ pub(crate) use callbacks::CallbackFileSystem;
 pub(crate) use disk::Disk;
 pub use disk::fill;
 use jiff::Timestamp;
+pub(crate) use session::{Reach, RemoteRepository, SessionFileSystem};
 use toolbox_core::Call;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -26,9 +28,17 @@ use xxhash_rust::xxh3::xxh3_64;
 pub const WHOLE_FILE_BYTES: u64 = 8 << 20;
 
 pub trait FileSystem: Send + Sync {
-    /// Whether this is the machine's own disk. Any other store takes a round trip for each
-    /// question, and has no symlinks that we could follow.
+    /// Whether this is the machine's own disk. Any other store takes round trips.
     fn is_local(&self) -> bool;
+
+    /// Whether a path must be followed a step at a time, with [`Self::read_link`].
+    fn has_symlinks(&self) -> bool {
+        self.is_local()
+    }
+
+    fn read_link(&self, _path: &Path) -> io::Result<PathBuf> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 
     /// Names a file in locks and records, apart from the files of every other store.
     fn key(&self, path: &Path) -> PathBuf;
@@ -40,6 +50,16 @@ pub trait FileSystem: Send + Sync {
     fn read(&self, path: &Path, max_bytes: u64) -> io::Result<FileContent>;
 
     fn open_folder(&self, path: &Path) -> io::Result<Arc<dyn Folder>>;
+
+    /// Announces that a tree will be listed down to `depth`, so that one round trip can serve.
+    fn prefetch_tree(&self, _path: &Path, _depth: Option<usize>) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// Removes a folder with all that is in it, where the store can do that in one step.
+    fn remove_tree(&self, _path: &Path) -> Option<io::Result<()>> {
+        None
+    }
 
     /// Creates a folder and its parents, where they are missing.
     fn create_folders(&self, path: &Path) -> io::Result<()>;
@@ -100,6 +120,8 @@ pub struct FileContent {
     is_whole: bool,
     /// Only the disk has one.
     file: Option<File>,
+    /// The permissions of a file in a session.
+    mode: Option<u32>,
 }
 
 impl FileContent {

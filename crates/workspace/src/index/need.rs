@@ -19,6 +19,14 @@ pub struct Sought<'a> {
     pub spans_lines: bool,
 }
 
+impl Sought<'_> {
+    /// Texts in lower-case ASCII, of which every match holds one in some case, and in any encoding
+    /// that extends ASCII. `None` if any text could match.
+    pub(crate) fn passages(self) -> Option<Vec<String>> {
+        Needs::of(self)?.of_piece.passages()
+    }
+}
+
 /// Conditions that every match meets.
 pub struct Needs {
     /// In a block of whole lines.
@@ -49,8 +57,8 @@ impl Needs {
 
 #[derive(Clone)]
 pub enum Need {
-    /// Those of one passage.
-    Grams(Vec<u32>),
+    /// Those of one passage, and that passage.
+    Grams(Vec<u32>, Vec<u8>),
     All(Vec<Need>),
     OneOf(Vec<Need>),
 }
@@ -61,7 +69,7 @@ impl Need {
         let narrow = |left: u64| Some(left).filter(|&left| left != 0);
         let left = match self {
             // Several rows at a time, so that their waits for memory overlap.
-            Self::Grams(grams) => grams.chunks(6).try_fold(columns, |left, grams| {
+            Self::Grams(grams, _) => grams.chunks(6).try_fold(columns, |left, grams| {
                 narrow(grams.iter().fold(left, |left, &gram| left & row(gram)))
             }),
             Self::All(needs) => {
@@ -77,7 +85,7 @@ impl Need {
     /// Asks only for the most telling passage, where the others may lie in other blocks.
     fn one_passage(&self) -> Self {
         match self {
-            Self::Grams(_) => self.clone(),
+            Self::Grams(..) => self.clone(),
             Self::OneOf(needs) => Self::OneOf(needs.iter().map(Self::one_passage).collect()),
             Self::All(needs) => (needs.iter().map(Self::one_passage))
                 .max_by_key(Self::strength)
@@ -85,10 +93,24 @@ impl Need {
         }
     }
 
+    fn passages(&self) -> Option<Vec<String>> {
+        match self {
+            Self::Grams(_, passage) => {
+                let runs = passage.split(|byte| !(b' '..=b'~').contains(byte));
+                let longest = runs.max_by_key(|run| run.len()).filter(|run| !run.is_empty())?;
+                Some(vec![String::from_utf8_lossy(longest).into_owned()])
+            }
+            Self::All(needs) => needs.iter().find_map(Self::passages),
+            Self::OneOf(needs) => {
+                Some(needs.iter().map(Self::passages).collect::<Option<Vec<_>>>()?.concat())
+            }
+        }
+    }
+
     /// The fewest grams that meet the condition.
     fn strength(&self) -> usize {
         match self {
-            Self::Grams(grams) => grams.len(),
+            Self::Grams(grams, _) => grams.len(),
             Self::All(needs) => needs.iter().map(Self::strength).sum(),
             Self::OneOf(needs) => needs.iter().map(Self::strength).min().unwrap_or(0),
         }
@@ -147,7 +169,11 @@ impl Planner {
         let need = |spelling: Vec<u8>| {
             let lines = spelling.split(|byte| matches!(byte, b'\r' | b'\n'));
             let passages = lines.flat_map(|line| line.chunks(MAX_PASSAGE_BYTES));
-            Need::All(passages.map(|passage| Need::Grams(grams::hashes(passage))).collect())
+            Need::All(
+                passages
+                    .map(|passage| Need::Grams(grams::hashes(passage), passage.into()))
+                    .collect(),
+            )
         };
         let passage = std::mem::replace(&mut self.passage, vec![Vec::new()]);
         self.needs.push(Need::OneOf(passage.into_iter().map(need).collect()));

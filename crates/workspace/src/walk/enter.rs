@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::contents::Contents;
 use super::entry::{Entry, Handle};
+use super::git::Repository;
 use super::ignored::{self, Rules, Verdict};
 use super::listing::Listing;
 use super::{Frame, GIT, MAX_DEPTH, Pattern, Walk};
@@ -89,7 +90,8 @@ impl Walk<'_> {
             let prefix = &self.path[..start];
             let real = self.root.real().join(prefix);
             if let Ok(folder) = self.root.fs.open_folder(&real) {
-                let has_git = self.root.fs.is_local() && folder.metadata(GIT.as_ref()).is_ok();
+                let is_real = self.root.fs.is_local() || self.root.session.is_some();
+                let has_git = is_real && folder.metadata(GIT.as_ref()).is_ok();
                 rules = self.rules_in(&*folder, prefix, rules, has_git && start > top_len, true)?;
             }
             start += name.len();
@@ -99,10 +101,12 @@ impl Walk<'_> {
     }
 
     fn rules_of_repository(&self, real: &Path, prefix: &str) -> io::Result<Option<Rules>> {
-        if self.root.fs.is_local() {
-            Rules::of_repository(real, prefix, self.env)
-        } else {
-            Ok(None)
+        match &self.root.session {
+            Some(session) => (session.repository(real).map(Repository::from))
+                .map(|found| Rules::within(found, real, prefix, |path| session.rule_file(path)))
+                .transpose(),
+            None if self.root.fs.is_local() => Rules::of_repository(real, prefix, self.env),
+            None => Ok(None),
         }
     }
 

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use toolbox_core::Environment;
 
 use super::tracked::Tracked;
+use crate::fs::RemoteRepository;
 
 const MAX_CONFIG_BYTES: u64 = 4 << 20;
 const MAX_INCLUDE_DEPTH: usize = 3;
@@ -53,6 +54,12 @@ impl Repository {
             exclude_files: global.into_iter().chain([common.join("info/exclude")]).collect(),
             tracked: Tracked::read(&own, if config.is_sha256 { 32 } else { 20 }),
         })
+    }
+}
+
+impl From<RemoteRepository> for Repository {
+    fn from(RemoteRepository { top, exclude_files, tracked, .. }: RemoteRepository) -> Self {
+        Self { top, exclude_files, tracked: Arc::new(Tracked::of(tracked)) }
     }
 }
 

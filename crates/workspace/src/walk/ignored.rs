@@ -70,7 +70,17 @@ impl Rules {
     /// The rules that the folder `real` gets from its repository, before its own `.gitignore`.
     /// Those that would hide the folder itself are dropped.
     pub fn of_repository(real: &Path, prefix: &str, env: &Environment) -> io::Result<Option<Self>> {
-        let Some(repository) = Repository::around(real, env) else { return Ok(None) };
+        let read = |path: &Path| read_file(path, MAX_FILE_BYTES);
+        Repository::around(real, env).map(|it| Self::within(it, real, prefix, read)).transpose()
+    }
+
+    /// As [`Self::of_repository`], for a repository whose ignore files `read` gives.
+    pub(super) fn within(
+        repository: Repository,
+        real: &Path,
+        prefix: &str,
+        read: impl Fn(&Path) -> io::Result<Vec<u8>>,
+    ) -> io::Result<Self> {
         let below = slashed(real.strip_prefix(&repository.top).unwrap_or(Path::new("")));
         let lead = if below.is_empty() { String::new() } else { format!("{below}/") };
         let excludes = repository.exclude_files.into_iter().map(|path| (0, path));
@@ -83,7 +93,7 @@ impl Rules {
         let mut is_hidden = false;
         for (start, path) in excludes.chain(above) {
             is_hidden |= start > 0 && from_top.matches(&lead[..start - 1], true);
-            let Some(patterns) = Patterns::from(read_file(&path, MAX_FILE_BYTES))? else {
+            let Some(patterns) = Patterns::from(read(&path))? else {
                 continue;
             };
             from_top.add(Anchor { skip: start, lead: String::new() }, Arc::clone(&patterns));
@@ -96,7 +106,7 @@ impl Rules {
         let files = combine(rules.files_fingerprint, xxh3_64(lead.as_bytes()));
         rules.git_fingerprint = combine(files, repository.tracked.fingerprint);
         rules.tracked = Some(Arc::new((Anchor { skip: prefix.len(), lead }, repository.tracked)));
-        Ok(Some(rules))
+        Ok(rules)
     }
 
     /// Adds the `.gitignore` of the folder at `prefix`.

@@ -18,6 +18,7 @@ mod pattern;
 pub(crate) mod recent;
 pub(crate) mod stamp;
 mod step;
+mod survey;
 mod totals;
 mod tracked;
 
@@ -102,6 +103,15 @@ struct Frame {
 
 impl<'a> Walk<'a> {
     pub fn new(indexed: &'a IndexedRoot<'a>, selection: &Selection<'a>) -> Result<Self> {
+        if let Some(session) = &indexed.root.session {
+            survey::survey(session, indexed, selection)?;
+        }
+        let mut walk = Self::unstarted(indexed, selection)?;
+        walk.start().map_err(|error| walk.base.failed(error))?;
+        Ok(walk)
+    }
+
+    fn unstarted(indexed: &'a IndexedRoot<'a>, selection: &Selection<'a>) -> Result<Self> {
         let root = &indexed.root;
         let mut base = root.find(selection.path.unwrap_or("."))?;
         let (mut pattern, mut skipped) = (None, 0);
@@ -123,7 +133,7 @@ impl<'a> Walk<'a> {
             true => indexed.view(Scope { base: &prefix, max_depth }, selection.sought)?,
             false => None,
         };
-        let mut walk = Self {
+        Ok(Self {
             root,
             env: indexed.call.env()?,
             view,
@@ -140,9 +150,7 @@ impl<'a> Walk<'a> {
             base,
             pattern,
             only_folders: folders.is_some(),
-        };
-        walk.start().map_err(|error| walk.base.failed(error))?;
-        Ok(walk)
+        })
     }
 
     fn real(&self, path: &str) -> PathBuf {

@@ -46,6 +46,13 @@ impl Tracked {
         }
     }
 
+    pub fn of(mut paths: Vec<String>) -> Self {
+        let mut tracked = Self::default();
+        paths.sort_unstable();
+        paths.iter().for_each(|path| tracked.add(path.as_bytes()));
+        tracked
+    }
+
     /// Whether `path` is tracked, or is a folder that holds what is.
     pub fn holds(&self, path: &str, is_dir: bool) -> bool {
         let first_from = |path: &str| {
@@ -55,6 +62,12 @@ impl Tracked {
         let inside = is_dir.then(|| format!("{path}/"));
         first_from(path) == path.as_bytes()
             || inside.is_some_and(|inside| first_from(&inside).starts_with(inside.as_bytes()))
+    }
+
+    fn add(&mut self, path: &[u8]) {
+        self.starts.push(self.paths.len());
+        self.paths.extend(path);
+        self.paths.push(0);
     }
 
     fn path_at(&self, start: usize) -> &[u8] {
@@ -88,9 +101,7 @@ impl Tracked {
             if self.paths.len() as u64 > MAX_FILE_BYTES {
                 return None;
             }
-            self.starts.push(self.paths.len());
-            self.paths.extend(&path);
-            self.paths.push(0);
+            self.add(&path);
         }
         loop {
             let (name, length) = (rest.split_off(..4)?, take_number(&mut rest)?);

@@ -158,8 +158,10 @@ fn search(
             spans_lines: query.multiline,
         }),
     };
-    Walk::new(root, &selection)?.gather(Plan::for_matches(input.limit, call), call, || {
+    let plan = Plan::for_matches(input.limit, call);
+    let page = Walk::new(root, &selection)?.gather(plan, call, || {
         let mut scanner = Scanner::new(query, call);
         move |entry: &Entry, batch: &mut Batch<_>, pace: &Pace| scanner.scan(entry, batch, pace)
-    })
+    })?;
+    root.root.check_session().map(|()| page)
 }
