@@ -2,6 +2,7 @@
 //! conversion, and never yields a `BigInt`. `js/binding/native.ts` types the other side.
 
 mod callbacks;
+mod docker;
 mod session;
 mod sqlite;
 
@@ -71,7 +72,6 @@ impl NativeTool {
 
     /// Starts a call, and gives a promise of its result.
     #[napi(catch_unwind)]
-    #[expect(clippy::too_many_arguments, reason = "napi takes handles only as arguments")]
     pub fn call<'env>(
         &self,
         env: &'env Env,
@@ -156,6 +156,12 @@ pub fn mask_passwords(text: String) -> String {
 #[napi(catch_unwind)]
 pub fn equivalent_calls(patch: String) -> String {
     json!(tools::files::patch::equivalent_calls(&patch)).to_string()
+}
+
+/// The folders that hold none of a project's own secrets.
+#[napi(catch_unwind)]
+pub fn folders_without_secrets() -> Vec<&'static str> {
+    toolbox_secrets::SKIPPED_FOLDERS.to_vec()
 }
 
 /// Every tool's types and facts, for the generators and the schema test.

@@ -1,33 +1,65 @@
 //! A command that has started: what it has printed, the secrets to hide in that, and how it ended.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use toolbox_core::{Call, Result};
+use toolbox_core::{Call, Code, Result, Session, ToolError};
 use toolbox_secrets::{Mask, Secrets};
 
-use crate::Exit;
 use crate::launcher::Prepared;
 use crate::output::{Excerpt, Sink, Transcript};
 use crate::running::Running;
 use crate::sandbox::Confinement;
+use crate::{Exit, remote};
+
+/// How long a session gets to tell what secrets it has now.
+const SECRETS_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Command {
     pub(crate) root: PathBuf,
     pub(crate) transcript: Mutex<Transcript>,
+    /// Whether it runs in our sandbox, or in a session.
     pub sandboxed: bool,
-    cwd: PathBuf,
-    secrets: Mutex<Secrets>,
-    /// Whether the sandbox keeps the root's `.env` files from it, which spares a search for them.
-    is_blind: bool,
+    /// Whether it runs in our sandbox.
+    pub is_confined: bool,
+    secrets: Mutex<(Secrets, SecretFiles)>,
     confinement: Mutex<Option<Confinement>>,
-    /// Those of a sandbox that has ended, until the model is told.
-    refusals: Mutex<Vec<String>>,
+    /// What an ended sandbox refused, or how a session failed, until the model is told.
+    notes: Mutex<Vec<String>>,
     exit: OnceLock<Exit>,
     /// Signals more output, and the end.
     changes: watch::Sender<()>,
+}
+
+/// Where the files are that a command could print secrets from.
+enum SecretFiles {
+    Host {
+        cwd: PathBuf,
+        /// Whether the sandbox keeps the root's `.env` files from it, which spares a search.
+        is_blind: bool,
+    },
+    Session(Session),
+    /// In a session that an ended command has let go of, after a last look that may have failed.
+    Final(Option<ToolError>),
+}
+
+impl SecretFiles {
+    /// Blocks.
+    fn read(&self, secrets: &mut Secrets, root: &Path) -> Result<()> {
+        match self {
+            Self::Host { cwd, is_blind } => {
+                secrets.read_way(root, cwd)?;
+                if *is_blind { Ok(()) } else { secrets.read_tree(root) }
+            }
+            Self::Session(session) => {
+                remote::read_secrets(secrets, session, &Call::default().within(SECRETS_PATIENCE))
+            }
+            Self::Final(failure) => failure.clone().map_or(Ok(()), Err),
+        }
+    }
 }
 
 /// A command's output at one moment.
@@ -42,27 +74,35 @@ pub struct Outcome {
 }
 
 impl Command {
-    /// `secrets` are those of the variables, and `limit` is the size of a result. Blocks.
+    /// `secrets` are those of the variables. Blocks.
     pub(crate) fn start(
         prepared: Prepared,
         mut secrets: Secrets,
-        limit: usize,
+        call: &Call,
     ) -> Result<(Arc<Self>, Running)> {
         let Prepared { root, launch, confinement } = prepared;
         // Read now as well as afterwards, because the command may move the files.
-        secrets.read_way(&root, &launch.cwd)?;
-        let transcript = Transcript::new(limit, Arc::new(secrets.mask()?));
-        let cwd = launch.cwd.clone();
-        let running = launch.start()?;
+        let files = match call.session() {
+            Some(session) => {
+                remote::read_secrets(&mut secrets, session, call)?;
+                SecretFiles::Session(session.clone())
+            }
+            None => {
+                secrets.read_way(&root, &launch.cwd)?;
+                let is_blind = confinement.as_ref().is_some_and(Confinement::hides_secrets);
+                SecretFiles::Host { cwd: launch.cwd.clone(), is_blind }
+            }
+        };
+        let transcript = Transcript::new(call.budget().left(), Arc::new(secrets.mask()?));
+        let running = launch.start(call)?;
         let command = Self {
             root,
             transcript: transcript.into(),
-            sandboxed: confinement.is_some(),
-            cwd,
-            secrets: secrets.into(),
-            is_blind: confinement.as_ref().is_some_and(Confinement::hides_secrets),
+            sandboxed: confinement.is_some() || call.session().is_some(),
+            is_confined: confinement.is_some(),
+            secrets: (secrets, files).into(),
             confinement: confinement.into(),
-            refusals: Mutex::default(),
+            notes: Mutex::default(),
             exit: OnceLock::new(),
             changes: watch::Sender::new(()),
         };
@@ -71,16 +111,32 @@ impl Command {
 
     /// Takes in the output until the program exits or `call` stops.
     pub(crate) async fn follow(self: &Arc<Self>, running: Running, call: &Call) -> Result<()> {
+        let is_remote = matches!(running, Running::Remote(_));
         let (exit, abort) =
             running.finish_or_abort(call, &mut Stream(self, 0), &mut Stream(self, 1)).await;
         self.transcript.lock().finish();
         if let Some(confinement) = self.confinement.lock().take() {
-            self.refusals.lock().extend(confinement.refusals());
+            self.notes.lock().extend(confinement.refusals());
             tokio::task::block_in_place(|| drop(confinement));
+        }
+        if is_remote {
+            let has_failed = abort.as_ref().is_some_and(|error| error.code == Code::Unavailable);
+            tokio::task::block_in_place(|| self.leave_session(has_failed));
         }
         self.exit.get_or_init(|| exit);
         self.changes.send_replace(());
         abort.map_or(Ok(()), Err)
+    }
+
+    /// A log that is kept must not hold the line open. Blocks.
+    fn leave_session(&self, has_failed: bool) {
+        let (secrets, files) = &mut *self.secrets.lock();
+        let last_look = if has_failed { Ok(()) } else { files.read(secrets, &self.root) };
+        *files = SecretFiles::Final(last_look.err());
+    }
+
+    pub(crate) fn add_note(&self, note: String) {
+        self.notes.lock().push(note);
     }
 
     /// Absent while the command runs.
@@ -98,11 +154,8 @@ impl Command {
 
     /// Looks for secrets again, because the command may have written new ones. Blocks.
     pub fn refresh_mask(&self) -> Result<Arc<Mask>> {
-        let mut secrets = self.secrets.lock();
-        secrets.read_way(&self.root, &self.cwd)?;
-        if !self.is_blind {
-            secrets.read_tree(&self.root)?;
-        }
+        let (secrets, files) = &mut *self.secrets.lock();
+        files.read(secrets, &self.root)?;
         let mask = Arc::new(secrets.mask()?);
         self.transcript.lock().mask = Arc::clone(&mask);
         Ok(mask)
@@ -132,7 +185,7 @@ impl Command {
     /// Sentences on what the sandbox has refused since the last time that this was asked.
     pub fn take_refusals(&self) -> Vec<String> {
         let refusals = self.confinement.lock().as_ref().map(Confinement::refusals);
-        self.refusals.lock().drain(..).chain(refusals.into_iter().flatten()).collect()
+        self.notes.lock().drain(..).chain(refusals.into_iter().flatten()).collect()
     }
 
     /// How many frames of redrawn lines are left out of its output.

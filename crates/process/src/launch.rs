@@ -5,19 +5,23 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use toolbox_core::budget::clip;
-use toolbox_core::{Code, Result, ToolError};
+use toolbox_core::{Call, Code, Result, ToolError};
 
-use crate::running::Running;
+use crate::remote::RemoteProcess;
+use crate::running::{LocalProcess, Running};
 use crate::{Variables, system};
 
 pub struct Launch {
-    /// The program as it was named: in messages, and as its own first argument.
+    /// The program as it was named: in messages, and as its own first argument. Empty for
+    /// the usual shell of a session.
     pub(crate) name: String,
     pub(crate) program: PathBuf,
     pub args: Vec<OsString>,
     pub cwd: PathBuf,
     pub env: Variables,
     pub stdin: Vec<u8>,
+    /// Whether its input stays open, for a job.
+    pub(crate) keeps_input: bool,
     /// The real path of the packages that the program is one of. The sandbox lets it read them.
     pub packages: Option<PathBuf>,
     /// What cmd.exe is to run. It has quoting rules of its own.
@@ -29,8 +33,11 @@ pub struct Launch {
 
 impl Launch {
     /// A program by its path, or by its name on the child's `PATH`.
-    pub fn program(name: &str, cwd: &Path, env: Variables) -> Result<Self> {
-        let program = if cfg!(unix) && name.contains('/') {
+    pub fn program(name: &str, cwd: &Path, env: Variables, call: &Call) -> Result<Self> {
+        let program = if call.session().is_some() {
+            // The session finds it.
+            PathBuf::new()
+        } else if cfg!(unix) && name.contains('/') {
             // Starting it tells a missing file from one that is not executable.
             cwd.join(name)
         } else {
@@ -44,6 +51,7 @@ impl Launch {
             cwd: cwd.to_owned(),
             env,
             stdin: Vec::new(),
+            keeps_input: false,
             packages: None,
             #[cfg(windows)]
             cmd_text: None,
@@ -53,8 +61,8 @@ impl Launch {
     }
 
     /// A line for `shell` to interpret.
-    pub fn shell(shell: &str, line: &str, cwd: &Path, env: Variables) -> Result<Self> {
-        let mut launch = Self::program(shell, cwd, env)?;
+    pub fn shell(shell: &str, line: &str, cwd: &Path, env: Variables, call: &Call) -> Result<Self> {
+        let mut launch = Self::program(shell, cwd, env, call)?;
         #[cfg(windows)]
         if launch.program.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("cmd")) {
             launch.cmd_text = Some(line.to_owned());
@@ -69,12 +77,19 @@ impl Launch {
     }
 
     /// Starts the program. Blocks until it has been loaded.
-    pub fn start(self) -> Result<Running> {
+    pub fn start(mut self, call: &Call) -> Result<Running> {
+        if let Some(session) = call.session() {
+            return RemoteProcess::start(self, session, call).map(Running::Remote);
+        }
+        if self.keeps_input {
+            // Only a launch that has input gets a pipe. This byte is never sent.
+            self.stdin.push(0);
+        }
         let (group, pipes) = system::spawn(&self).map_err(|error| self.failed(error))?;
-        Ok(Running::new(group, pipes, self.stdin))
+        Ok(Running::Local(LocalProcess { group, pipes, stdin: self.stdin }))
     }
 
-    fn failed(&self, error: io::Error) -> ToolError {
+    pub(crate) fn failed(&self, error: io::Error) -> ToolError {
         let error = match error.downcast::<ToolError>() {
             Ok(own) => return own,
             Err(error) => error,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use toolbox_core::{Call, Code, Result};
+use toolbox_core::{Call, Code, Environment, Result};
 use toolbox_workspace::{Root, Workspace, WorkspaceOptions};
 
 use crate::sandbox::{Confinement, Sandbox, SandboxOption};
@@ -28,10 +28,12 @@ pub struct Launcher {
     workspace: Workspace,
     env: BTreeMap<String, String>,
     sandbox: Option<Sandbox>,
+    forbids_network: bool,
 }
 
 /// A command that is ready to start.
 pub struct Prepared {
+    /// The root's key, which on the host is its real path.
     pub root: PathBuf,
     pub launch: Launch,
     /// Absent when the command is not confined. It must be kept until the command has ended.
@@ -50,8 +52,9 @@ impl Launcher {
         }
         // Installing packages is what commands are for.
         workspace.protect_dependencies = false;
+        let forbids_network = sandbox.as_ref().is_some_and(SandboxOption::forbids_network);
         let sandbox = Sandbox::new(sandbox, &workspace)?;
-        Ok(Self { workspace: Workspace::new(workspace)?, env, sandbox })
+        Ok(Self { workspace: Workspace::new(workspace)?, env, sandbox, forbids_network })
     }
 
     /// What the sandbox permits, as a sentence for the model.
@@ -78,17 +81,28 @@ impl Launcher {
         plan: impl FnOnce(&Root, Variables) -> Result<Launch>,
     ) -> Result<Prepared> {
         call.check()?;
-        let server = call.env()?;
+        let (server, is_in_session) = (call.env()?, call.session().is_some());
+        if is_in_session && self.forbids_network {
+            return Err(Code::SandboxUnavailable.error(
+                "`sandbox.network` is false, which cannot be enforced in a session. The user must \
+                 limit the session's own network, and leave that option out.",
+            ));
+        }
         let root = self.workspace.open(call)?;
-        let mut env = Variables::of_developer(server);
+        let mut env = match is_in_session {
+            true => Variables::of_developer(&Environment::default()),
+            false => Variables::of_developer(server),
+        };
         self.env.iter().for_each(|(name, value)| env.overrule(name, value));
-        let rules = match &self.sandbox {
+        let rules = match self.sandbox.as_ref().filter(|_| !is_in_session) {
             Some(sandbox) => sandbox.plan(&root, scratch, server, &self.env, &mut env)?,
             None => None,
         };
         let mut launch = plan(&root, env)?;
-        launch.env.set("PWD", &launch.cwd);
+        if !is_in_session {
+            launch.env.set("PWD", &launch.cwd);
+        }
         let confinement = rules.map(|rules| rules.apply(server, &mut launch)).transpose()?;
-        Ok(Prepared { root: root.real().to_owned(), launch, confinement })
+        Ok(Prepared { root: root.key(), launch, confinement })
     }
 }

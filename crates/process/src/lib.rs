@@ -3,14 +3,17 @@
 //! A [`Launch`] says what to start. It becomes a process group, or a job on Windows, that ends with
 //! the command, the call or the server. A [`Runner`] is what runs commands for a model: it keeps
 //! secrets from them, confines them in the sandbox, and bounds their [`output`]. A
-//! [`Command`] that outlives its call is one of the [`jobs`].
+//! [`Command`] that outlives its call is one of the [`jobs`]. A call that has a session does all of
+//! this there.
 
 mod command;
 pub mod jobs;
 mod launch;
 mod launcher;
+pub mod machine;
 pub mod output;
 pub mod queue;
+mod remote;
 mod runner;
 mod running;
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos")), path = "sandbox/unsupported.rs")]

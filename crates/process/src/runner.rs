@@ -91,7 +91,7 @@ impl Runner {
         let mut secrets = Secrets::default();
         secrets.add_withheld(call.env()?.0.iter());
         secrets.add_variables(self.launcher.env().iter());
-        Command::start(prepared, secrets, call.budget().left())
+        Command::start(prepared, secrets, call)
     }
 }
 

@@ -6,6 +6,7 @@ use tokio::io::{AsyncWrite, AsyncWriteExt};
 use toolbox_core::{Call, Code, Result, ToolError};
 
 use crate::output::Sink;
+use crate::remote::RemoteProcess;
 use crate::system::{self, Group, Pipes, pump};
 
 /// What a pipe holds on Linux.
@@ -14,10 +15,15 @@ pub(crate) const CHUNK_BYTES: usize = 64 << 10;
 pub(crate) type Input = Box<dyn AsyncWrite + Send + Unpin>;
 
 /// Dropping it kills the program and its descendants.
-pub struct Running {
-    group: Group,
-    pipes: Pipes,
-    stdin: Vec<u8>,
+pub enum Running {
+    Local(LocalProcess),
+    Remote(RemoteProcess),
+}
+
+pub struct LocalProcess {
+    pub(crate) group: Group,
+    pub(crate) pipes: Pipes,
+    pub(crate) stdin: Vec<u8>,
 }
 
 #[derive(Clone, Default)]
@@ -32,13 +38,12 @@ pub struct Exit {
 }
 
 impl Running {
-    pub(crate) fn new(group: Group, pipes: Pipes, stdin: Vec<u8>) -> Self {
-        Self { group, pipes, stdin }
-    }
-
     /// Takes the program's input, which then stays open. The launch's `stdin` is not sent.
     pub(crate) fn take_input(&mut self) -> Option<Input> {
-        self.pipes.stdin.take().map(|pipe| Box::new(pipe) as Input)
+        match self {
+            Self::Local(local) => local.pipes.stdin.take().map(|pipe| Box::new(pipe) as Input),
+            Self::Remote(remote) => remote.take_input(),
+        }
     }
 
     /// Feeds the sinks until the program exits or the call stops, then ends the whole group.
@@ -52,8 +57,23 @@ impl Running {
         abort.map_or(Ok(exit), Err)
     }
 
-    /// As [`Self::finish`], but tells how the program ended after an abort too.
+    /// As [`Self::finish`], but tells how the program ended after an abort, or a failure of
+    /// its session, too.
     pub(crate) async fn finish_or_abort(
+        self,
+        call: &Call,
+        stdout: &mut impl Sink,
+        stderr: &mut impl Sink,
+    ) -> (Exit, Option<ToolError>) {
+        match self {
+            Self::Local(local) => local.finish(call, stdout, stderr).await,
+            Self::Remote(remote) => remote.finish(call, stdout, stderr).await,
+        }
+    }
+}
+
+impl LocalProcess {
+    async fn finish(
         self,
         call: &Call,
         stdout: &mut impl Sink,

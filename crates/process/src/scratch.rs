@@ -7,21 +7,35 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
+use std::time::Duration;
 
+use serde::de::IgnoredAny;
+use serde_json::json;
 use tempfile::TempDir;
-use toolbox_core::{Code, Result, ToolError};
+use toolbox_core::{Call, Code, Result, ToolError};
 
 const PREFIX: &str = "toolbox-native-scratch-";
+/// How long a session gets to remove the folder.
+const REMOVAL_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Dropping it removes the folder.
 pub struct Scratch {
     real: PathBuf,
-    _folder: TempDir,
-    _lock: Option<File>,
+    owner: Owner,
+}
+
+enum Owner {
+    Host { _folder: TempDir, _lock: Option<File> },
+    Session(Call),
 }
 
 impl Scratch {
-    pub fn new() -> Result<Self> {
+    /// On the machine where the call works. Blocks.
+    pub fn new(call: &Call) -> Result<Self> {
+        if let Some(session) = call.session() {
+            let (real, _) = session.ask(call, "scratch", &json!({}), Vec::new())?;
+            return Ok(Self { real, owner: Owner::Session(call.clone()) });
+        }
         static SWEEP: Once = Once::new();
         SWEEP.call_once(sweep);
         Self::create().map_err(Self::failed)
@@ -47,8 +61,20 @@ impl Scratch {
             // Another server's sweep may have come before the lock.
             if folder.path().exists() {
                 let real = dunce::canonicalize(folder.path())?;
-                return Ok(Self { real, _folder: folder, _lock: lock });
+                return Ok(Self { real, owner: Owner::Host { _folder: folder, _lock: lock } });
             }
+        }
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if let Owner::Session(call) = &self.owner
+            && let Some(session) = call.session()
+        {
+            let request = json!({ "path": self.real, "what": "tree" });
+            let briefly = Call::default().within(REMOVAL_PATIENCE);
+            let _ = session.ask::<IgnoredAny>(&briefly, "remove", &request, Vec::new());
         }
     }
 }

@@ -129,7 +129,7 @@ impl Tool for JobTool {
     }
 
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
-        let root = block_in_place(|| self.0.open(call).map(|root| root.real().to_owned()))?;
+        let root = block_in_place(|| self.0.open(call).map(|root| root.key()))?;
         if input.operation == JobOperation::List {
             let listed = |job: &Job| ListedJob { status: status(job), command: job.label.clone() };
             let mut jobs: Vec<_> = jobs::list(&root, call).iter().map(|job| listed(job)).collect();

@@ -68,7 +68,7 @@ pub struct Output {
     running: Option<bool>,
     /// Whether the command was ended at its time limit. The output is what it had written by then.
     timed_out: bool,
-    /// Whether the command ran in the sandbox.
+    /// Whether the command ran in the sandbox, or in a session.
     sandboxed: bool,
     /// How long the call took, in milliseconds.
     duration_ms: u64,
@@ -117,7 +117,7 @@ impl Tool for RunCommand {
 
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
         let started = Instant::now();
-        let plan = |root: &Root, env| plan(&input, &self.shell, root, env);
+        let plan = |root: &Root, env| plan(&input, &self.shell, root, env, call);
         let words = [&input.command].into_iter().chain(input.args.iter().flatten());
         let label = words.map(String::as_str).collect::<Vec<_>>().join(" ");
         if input.background {
@@ -211,7 +211,7 @@ impl RunCommand {
             (streams, _) = outcome.fit(limit - failures.lines.iter().map(item_size).sum::<usize>());
         }
         let mut notes = command.take_refusals();
-        if notes.is_empty() && command.sandboxed {
+        if notes.is_empty() && command.is_confined {
             notes.extend(self.explain_denial(input, outcome, &streams));
         }
         notes.extend(mask.note(streams.iter().chain(&failures.lines).map(String::as_str)));
@@ -263,7 +263,7 @@ impl Output {
     }
 }
 
-fn plan(input: &Input, shell: &Shell, root: &Root, env: Variables) -> Result<Launch> {
+fn plan(input: &Input, shell: &Shell, root: &Root, env: Variables, call: &Call) -> Result<Launch> {
     let cwd = match input.cwd.as_ref().map(|path| root.find(path)).transpose()? {
         Some(place) if place.is_dir() => place.real,
         Some(place) => {
@@ -275,11 +275,12 @@ fn plan(input: &Input, shell: &Shell, root: &Root, env: Variables) -> Result<Lau
     let is_line = input.args.as_ref().is_none_or(|args| {
         args.is_empty()
             && input.command.contains(char::is_whitespace)
-            && !Launch::program(&input.command, &cwd, env.clone()).is_ok_and(|it| it.has_program())
+            && !Launch::program(&input.command, &cwd, env.clone(), call)
+                .is_ok_and(|it| it.has_program())
     });
     let mut launch = match is_line {
-        true => shell.launch(&input.command, &cwd, env)?,
-        false => Launch::program(&input.command, &cwd, env)?,
+        true => shell.launch(&input.command, &cwd, env, call)?,
+        false => Launch::program(&input.command, &cwd, env, call)?,
     };
     launch.args.extend(input.args.iter().flatten().map(Into::into));
     launch.stdin = input.stdin.clone().into_bytes();

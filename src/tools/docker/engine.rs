@@ -5,13 +5,15 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use http_body_util::{BodyExt, Empty, Limited};
+use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::{SendRequest, handshake};
+use hyper::http::request::Builder;
+use hyper::upgrade::Upgraded;
 use hyper::{Method, Request, Response};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use toolbox_core::{Call, Code, Fields, Result, ToolError};
@@ -24,7 +26,7 @@ const NEWEST_VERSION: Version = (1, 52);
 const MAX_REPLY_BYTES: usize = 64 << 20;
 
 type Version = (u32, u32);
-type Sender = SendRequest<Empty<Bytes>>;
+type Sender = SendRequest<Full<Bytes>>;
 
 pub struct Engine {
     given: Option<Address>,
@@ -77,7 +79,7 @@ impl Docker {
     }
 
     pub async fn list(&self, all: bool) -> Result<Vec<Value>> {
-        let path = self.path(&format!("json?all={all}"));
+        let path = self.path(&format!("containers/json?all={all}"));
         match self.json(self.send(Method::GET, &path, "").await?).await? {
             Value::Array(containers) => Ok(containers),
             _ => Err(self.unreadable("unexpected JSON")),
@@ -91,7 +93,25 @@ impl Docker {
 
     /// Sends a request about one container. `id` must hold nothing with a meaning in a URL.
     pub async fn about(&self, id: &str, method: Method, end: &str) -> Result<Response<Incoming>> {
-        self.send(method, &self.path(&format!("{id}/{end}")), id).await
+        self.send(method, &self.path(&format!("containers/{id}/{end}")), id).await
+    }
+
+    /// Starts a program in a container. Gives the id of its run, and the connection to its streams.
+    pub async fn exec(&self, id: &str, settings: &Value) -> Result<(String, Upgraded)> {
+        let post =
+            |end: &str| Request::post(self.path(end)).header("content-type", "application/json");
+        let create = post(&format!("containers/{id}/exec"));
+        let created = self.json(self.exchange(create, settings.to_string(), id).await?).await?;
+        let run = created.text("Id");
+        let start = post(&format!("exec/{run}/start")).header("connection", "Upgrade");
+        let start = start.header("upgrade", "tcp");
+        let started = self.exchange(start, json!({ "Tty": false }).to_string(), id).await?;
+        let connection = hyper::upgrade::on(started).await;
+        Ok((run.to_owned(), connection.map_err(|_| self.unreadable("no stream for the command"))?))
+    }
+
+    pub async fn inspect_exec(&self, run: &str) -> Result<Value> {
+        self.json(self.send(Method::GET, &self.path(&format!("exec/{run}/json")), run).await?).await
     }
 
     pub fn unreadable(&self, problem: &str) -> ToolError {
@@ -101,23 +121,26 @@ impl Docker {
 
     fn path(&self, end: &str) -> String {
         let (major, minor) = self.version;
-        format!("/v{major}.{minor}/containers/{end}")
+        format!("/v{major}.{minor}/{end}")
     }
 
     async fn send(&self, method: Method, path: &str, id: &str) -> Result<Response<Incoming>> {
+        self.exchange(Request::builder().method(method).uri(path), String::new(), id).await
+    }
+
+    async fn exchange(&self, head: Builder, body: String, id: &str) -> Result<Response<Incoming>> {
         let host = match &self.address {
             Address::Local(_) => "docker",
             Address::Tcp(host) => host,
         };
         let exchange = async {
-            let request = Request::builder().method(method).uri(path).header("host", host);
-            let request = request.body(Empty::new()).map_err(io::Error::other)?;
+            let request = head.header("host", host).body(body.into()).map_err(io::Error::other)?;
             self.connect().await?.send_request(request).await.map_err(io::Error::other)
         };
         let response = exchange.await.map_err(|error| self.unreachable(&error))?;
-        // A 304 says that the container is in that state already.
+        // A 304 says that the container is in that state already, and a 101 opens an exec's streams.
         let status = response.status().as_u16();
-        if response.status().is_success() || status == 304 {
+        if response.status().is_success() || matches!(status, 101 | 304) {
             return Ok(response);
         }
         let body = self.bytes(response).await?;
@@ -171,7 +194,7 @@ impl Docker {
         code.error(format!("Docker refused (HTTP {status}): {message}"))
     }
 
-    fn unreachable(&self, error: &io::Error) -> ToolError {
+    pub fn unreachable(&self, error: &io::Error) -> ToolError {
         let address = &self.address;
         if error.kind() == ErrorKind::PermissionDenied {
             return Code::PermissionDenied.error(format!(
@@ -188,7 +211,7 @@ impl Docker {
 
 async fn over(stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> io::Result<Sender> {
     let (sender, connection) = handshake(TokioIo::new(stream)).await.map_err(io::Error::other)?;
-    tokio::spawn(connection);
+    tokio::spawn(connection.with_upgrades());
     Ok(sender)
 }
 

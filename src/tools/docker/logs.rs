@@ -11,12 +11,11 @@ use toolbox_process::output::EscapeFilter;
 use toolbox_secrets::{MAX_SECRET_BYTES, Mask, Secrets};
 
 use super::engine::Docker;
+use super::frames::{DAEMON, Frames};
 
 /// Carriage returns take room that the result gets back, and the mask looks behind the cut.
 const SLACK_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_BYTES: usize = 1_000;
-/// The stream on which the daemon reports a failure of its own.
-const DAEMON: u8 = 3;
 
 /// The last `tail` lines. A failure after the first of them is only a note.
 pub async fn read(
@@ -52,7 +51,7 @@ pub async fn read(
         }
         has_dropped |= end.drain(..end.len().saturating_sub(capacity)).len() > 0;
     }
-    is_broken |= frames.left > 0 || !frames.header.is_empty();
+    is_broken |= !frames.is_between_frames();
     if is_broken && end.is_empty() && message.is_empty() {
         return Err(docker.unreadable("broken logs"));
     }
@@ -78,40 +77,6 @@ fn mask_of(config: &Value) -> Result<Mask> {
     let variables = config.items("Env").iter().filter_map(|it| it.as_str()?.split_once('='));
     variables.for_each(|(name, value)| secrets.add(name, value));
     secrets.mask()
-}
-
-/// Splits output into frames. A header is the stream's number, three zeros and a length.
-#[derive(Default)]
-struct Frames {
-    header: Vec<u8>,
-    stream: u8,
-    /// The bytes that the present frame still has.
-    left: usize,
-}
-
-impl Frames {
-    /// Tells whether the bytes made sense.
-    fn feed(&mut self, mut bytes: &[u8], mut take: impl FnMut(u8, &[u8])) -> bool {
-        while let [first, rest @ ..] = bytes {
-            if self.left > 0 {
-                let (payload, rest) = bytes.split_at(self.left.min(bytes.len()));
-                take(self.stream, payload);
-                (self.left, bytes) = (self.left - payload.len(), rest);
-                continue;
-            }
-            self.header.push(*first);
-            bytes = rest;
-            match self.header[..] {
-                [stream @ ..=DAEMON, 0, 0, 0, a, b, c, d] => {
-                    (self.stream, self.left) = (stream, u32::from_be_bytes([a, b, c, d]) as usize);
-                    self.header.clear();
-                }
-                _ if self.header.len() == 8 => return false,
-                _ => {}
-            }
-        }
-        true
-    }
 }
 
 /// Whole lines, unless the last one alone is over the budget.

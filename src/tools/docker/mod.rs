@@ -3,6 +3,8 @@
 mod address;
 mod container;
 mod engine;
+pub mod exec;
+mod frames;
 mod logs;
 mod text;
 
@@ -123,13 +125,18 @@ impl Tool for ContainerTool {
     }
 }
 
-async fn operate(docker: &Docker, input: &Input, id: &str, call: &Call) -> Result<Output> {
+async fn require_whole_name(docker: &Docker, id: &str) -> Result<()> {
     if (1..MIN_ID_PREFIX).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         let container = docker.inspect(id).await?;
         if container.text("Name").trim_start_matches('/') != id {
             return Err(engine::no_such_container(id));
         }
     }
+    Ok(())
+}
+
+async fn operate(docker: &Docker, input: &Input, id: &str, call: &Call) -> Result<Output> {
+    require_whole_name(docker, id).await?;
     let done = Output { success: Some(true), ..Output::default() };
     Ok(match input.operation {
         ContainerOperation::List => list(docker, input, call).await?,

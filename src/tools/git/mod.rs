@@ -19,7 +19,7 @@ use toolbox_core::{
     Aliases, Call, Code, Definition, Effect, Execution, NextCursor, Paging, Result, Text, Tool,
     ToolError,
 };
-use toolbox_process::queue;
+use toolbox_process::{machine, queue};
 use toolbox_secrets::Secrets;
 use toolbox_workspace::{Place, Policy, Root, Workspace, WorkspaceOptions};
 use uuid::Uuid;
@@ -119,7 +119,7 @@ impl Tool for GitDiff {
         }
         let Input { staged, range, context, stat, .. } = &input;
         let key =
-            format!("{:?}", (self.id, root.real(), &scope.shown, staged, range, context, stat));
+            format!("{:?}", (self.id, root.key(), &scope.shown, staged, range, context, stat));
         let (mut report, expiry) = match from.and_then(|from| kept::take(&key, from)) {
             Some(kept) => kept,
             None => (compare(&input, &root, &scope, call).await?, kept::expiry()),
@@ -162,8 +162,9 @@ async fn compare(input: &Input, root: &Root<'_>, scope: &Place, call: &Call) -> 
     if changes.is_empty() {
         // A misspelt path must not look like one without changes.
         root.find(&scope.shown)?;
-        let mut folders = scope.real.ancestors().take_while(|folder| *folder != root.real());
-        if folders.any(|folder| folder.join(".git").exists()) {
+        let folders = scope.real.ancestors().take_while(|folder| *folder != root.real());
+        if !machine::existing(folders.map(|folder| folder.join(".git")).collect(), call)?.is_empty()
+        {
             let advice = "Run git in that folder to see its changes";
             notes = vec![format!("{} belongs to a nested repository. {advice}.", scope.shown)];
         } else if scope.shown != "." && repository.ignores(&scope.shown).await {
@@ -173,7 +174,7 @@ async fn compare(input: &Input, root: &Root<'_>, scope: &Place, call: &Call) -> 
 
     let mut secrets = Secrets::default();
     secrets.add_withheld(call.env()?.0.iter());
-    secrets.read_tree(root.real())?;
+    machine::read_secrets(&mut secrets, root, call)?;
     Report::new(report, changes, notes, secrets.mask()?).map_err(unreadable)
 }
 

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 
 use toolbox_core::{Call, Code, Environment, Result, ToolError};
 use toolbox_process::output::Sink;
-use toolbox_process::{Launch, Scratch, Variables};
+use toolbox_process::{Launch, Scratch, Variables, machine};
+use toolbox_workspace::slashed;
 
 use super::parse;
 
@@ -58,11 +59,14 @@ impl<'a> Repository<'a> {
         let mut repository = Self {
             root,
             call,
-            env: environment(root, call.env()?),
+            env: match call.session() {
+                Some(_) => environment(root, &Environment::default()),
+                None => environment(root, call.env()?),
+            },
             options: SETTINGS.iter().map(|setting| setting.to_string()).collect(),
             index: PathBuf::new(),
             prefix: String::new(),
-            scratch: Scratch::new()?,
+            scratch: Scratch::new(call)?,
             skipped: Vec::new(),
         };
         repository.locate().await?;
@@ -140,7 +144,10 @@ impl<'a> Repository<'a> {
             return Err(no_repository());
         };
         // `core.worktree` can name any folder.
-        if !dunce::canonicalize(Path::new(top).join(prefix)).is_ok_and(|path| path == self.root) {
+        let folder = Path::new(top).join(prefix);
+        let is_on_host = self.call.session().is_none();
+        let real = if is_on_host { dunce::canonicalize(folder).ok() } else { Some(folder) };
+        if real.is_none_or(|real| real != self.root) {
             return Err(no_repository());
         }
         (self.prefix, self.index) = (prefix.to_owned(), self.root.join(index));
@@ -189,8 +196,9 @@ impl<'a> Repository<'a> {
     /// any other, and sees a file that was moved as a rename.
     async fn add_untracked(&mut self, is_hidden: impl Fn(&[u8]) -> bool) -> Result<()> {
         let copy = self.scratch.path().join("index");
-        copy_index(&self.index, &copy).map_err(Scratch::failed)?;
-        self.env.set("GIT_INDEX_FILE", copy);
+        // By the index's time, git knows which files may have changed within the same clock tick.
+        machine::copy(&self.index, &copy, self.call)?;
+        self.env.set("GIT_INDEX_FILE", &*slashed(&copy));
 
         let others =
             self.git(["ls-files", "-z", "--others", "--exclude-standard"], Vec::new()).await?;
@@ -233,12 +241,12 @@ impl<'a> Repository<'a> {
         args: impl IntoIterator<Item = impl Into<OsString>>,
         stdin: Vec<u8>,
     ) -> Result<()> {
-        let mut launch = Launch::program("git", self.root, self.env.clone())?;
+        let mut launch = Launch::program("git", self.root, self.env.clone(), self.call)?;
         launch.args.extend(self.options.iter().flat_map(|setting| ["-c".into(), setting.into()]));
         launch.args.extend(args.into_iter().map(Into::into));
         launch.stdin = stdin;
         let mut stderr = Vec::new();
-        let exit = launch.start()?.finish(self.call, stdout, &mut stderr).await?;
+        let exit = launch.start(self.call)?.finish(self.call, stdout, &mut stderr).await?;
         match (exit.timeout, exit.code) {
             (Some(timeout), _) => Err(timeout),
             (_, Some(0)) => Ok(()),
@@ -278,17 +286,6 @@ fn environment(root: &Path, server: &Environment) -> Variables {
         None => env.remove(|name| name == "PATH"),
     }
     env
-}
-
-fn copy_index(index: &Path, copy: &Path) -> io::Result<()> {
-    let Ok(original) = index.metadata() else { return Ok(()) };
-    if !original.is_file() {
-        return Err(Code::Io.error("The repository's index is not a file.").into());
-    }
-    let mut file = File::create_new(copy)?;
-    io::copy(&mut File::open(index)?, &mut file)?;
-    // By the index's time, git knows which files may have changed within the same clock tick.
-    file.set_modified(original.modified()?)
 }
 
 fn explain(complaint: &str) -> ToolError {

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use toolbox_core::{Code, Result};
-use toolbox_process::{Launch, Scratch, Variables};
-use toolbox_workspace::Root;
+use toolbox_core::{Call, Code, Result, ToolError};
+use toolbox_process::{Launch, Scratch, Variables, machine};
+use toolbox_workspace::{Root, slashed};
 
 const REPORTER: &str = include_str!("reporter.mjs");
+const PROGRAM: &str = "node_modules/vitest/vitest.mjs";
 /// Older ones lack the reporter's hooks.
 const OLDEST_MAJOR: u32 = 3;
 
@@ -21,6 +22,7 @@ pub struct Run<'a> {
     pub test_name: Option<&'a str>,
     pub scratch: &'a Scratch,
     pub reports_progress: bool,
+    pub call: &'a Call,
 }
 
 /// What the reporter is told.
@@ -45,50 +47,70 @@ impl Run<'_> {
     pub fn plan(&self, root: &Root, env: Variables) -> Result<Launch> {
         let place = root.find(self.path)?;
         let configurations = configurations();
-        let is_configured =
-            |folder: &&Path| configurations.iter().any(|it| folder.join(it).is_file());
-        let mut folders = place.real.ancestors().take_while(|it| it.starts_with(root.real()));
-        let configured = folders.clone().find(is_configured);
-        let installed = || folders.find(|folder| folder.join("node_modules/vitest").is_dir());
+        let start =
+            if place.is_dir() { &place.real } else { place.real.parent().unwrap_or(root.real()) };
+        let inside = || start.ancestors().take_while(|it| it.starts_with(root.real()));
+        let files = inside().flat_map(|folder| configurations.iter().map(|name| folder.join(name)));
+        let programs = start.ancestors().chain(root.real().ancestors()).map(|it| it.join(PROGRAM));
+        let present = machine::existing(files.chain(programs).collect(), self.call)?;
+        let has = |folder: &Path, name: &str| present.contains(&folder.join(name));
+        let configured = inside().find(|folder| configurations.iter().any(|it| has(folder, it)));
+        let installed = || inside().find(|folder| has(folder, PROGRAM));
         let folder = configured.or_else(installed).unwrap_or(root.real());
+        // As Node would resolve it, so a package of a monorepo finds the one at the top.
+        let home = folder.ancestors().find(|folder| has(folder, PROGRAM));
+        let vitest = home.ok_or_else(not_installed)?.join(PROGRAM);
+        self.check_version(&vitest)?;
 
-        let text = |path: &Path| path.to_string_lossy().into_owned();
         let task = Task {
-            root: text(root.real()),
-            scope: text(&place.real),
-            report: text(&self.report_file()),
-            progress: self.reports_progress.then(|| text(&self.progress_file())),
+            root: self.text(root.real()),
+            scope: self.text(&place.real),
+            report: self.text(&self.report_file()),
+            progress: self.reports_progress.then(|| self.text(&self.progress_file())),
             configurations,
         };
-        let mut launch = Launch::program("node", folder, env)?;
+        let mut launch = Launch::program("node", folder, env, self.call)?;
         launch.env.set("TOOLBOX_VITEST", json!(task).to_string());
-        let vitest = find_vitest(folder)?;
-        if configured.is_some() && !vitest.starts_with(root.real()) {
-            // Vite compiles the configuration into the nearest `node_modules`, and one above the
-            // root is read-only in the sandbox. Vitest makes this one anyway, for its cache.
-            let _ = fs::create_dir(folder.join("node_modules"));
+        if self.call.session().is_none() {
+            if configured.is_some() && !vitest.starts_with(root.real()) {
+                // Vite compiles the configuration into the nearest `node_modules`, and one above the
+                // root is read-only in the sandbox. Vitest makes this one anyway, for its cache.
+                let _ = fs::create_dir(folder.join("node_modules"));
+            }
+            // They may lie above the root, or behind a link. pnpm nests one such folder in another.
+            let real = dunce::canonicalize(&vitest).unwrap_or_default();
+            let packages = real.ancestors().filter(|it| it.ends_with("node_modules")).last();
+            launch.packages = packages.map(Path::to_owned);
         }
-        // They may lie above the root, or behind a link. pnpm nests one such folder in another.
-        let real = dunce::canonicalize(&vitest).unwrap_or_default();
-        let packages = real.ancestors().filter(|folder| folder.ends_with("node_modules")).last();
-        launch.packages = packages.map(Path::to_owned);
-        launch.args = vec![vitest.into(), "run".into()];
+        launch.args = vec![self.text(&vitest).into(), "run".into()];
         if place.real != folder {
             // Vitest looks for this text anywhere in a path. Absolute, it is also never an option.
             let filter = if place.is_dir() { place.real.join("") } else { place.real.clone() };
-            launch.args.push(filter.into());
+            launch.args.push(self.text(&filter).into());
         }
-        launch.args.extend(["--reporter".into(), self.write_reporter()?.into()]);
+        // Vite 6 loads no file from outside the project, unless it lies in a `node_modules`.
+        let reporter = self.scratch.path().join("node_modules").join("reporter.mjs");
+        machine::write(&reporter, REPORTER.as_bytes(), self.call)?;
+        launch.args.extend(["--reporter".into(), self.text(&reporter).into()]);
         launch.args.extend(self.test_name.map(name_filter));
         Ok(launch)
     }
 
-    /// Vite 6 loads no file from outside the project, unless it lies in a `node_modules`.
-    fn write_reporter(&self) -> Result<PathBuf> {
-        let folder = self.scratch.path().join("node_modules");
-        let reporter = folder.join("reporter.mjs");
-        let written = fs::create_dir(folder).and_then(|()| fs::write(&reporter, REPORTER));
-        written.map(|()| reporter).map_err(Scratch::failed)
+    /// A path as the machine that runs vitest spells it.
+    fn text(&self, path: &Path) -> String {
+        if self.call.session().is_some() { slashed(path) } else { path.to_string_lossy() }.into()
+    }
+
+    fn check_version(&self, vitest: &Path) -> Result<()> {
+        let manifest = super::read_json(&vitest.with_file_name("package.json"), self.call)?;
+        let manifest: Value = manifest.unwrap_or_default();
+        match manifest["version"].as_str().and_then(|it| it.split('.').next()?.parse().ok()) {
+            Some(major @ ..OLDEST_MAJOR) => Err(Code::NotFound.error(format!(
+                "Vitest {major} is too old: this tool needs version {OLDEST_MAJOR} or later. Run \
+                 `npx vitest run` as a command instead."
+            ))),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -99,24 +121,11 @@ fn configurations() -> Vec<String> {
     stems.iter().flat_map(|stem| endings.map(|ending| format!("{stem}.{ending}"))).collect()
 }
 
-/// As Node would resolve it, so a package of a monorepo finds the one at the top.
-fn find_vitest(folder: &Path) -> Result<PathBuf> {
-    let mut packages = folder.ancestors().map(|folder| folder.join("node_modules/vitest"));
-    let package = packages.find(|path| path.join("vitest.mjs").is_file()).ok_or_else(|| {
-        Code::NotFound.error(
-            "Vitest is not installed here. Give the `path` of a package that has it, install the \
-             project's packages, or run its tests with their own command.",
-        )
-    })?;
-    let manifest = super::read_json::<Value>(&package.join("package.json")).unwrap_or_default();
-    let major = manifest["version"].as_str().and_then(|it| it.split('.').next()?.parse().ok());
-    match major {
-        Some(major @ ..OLDEST_MAJOR) => Err(Code::NotFound.error(format!(
-            "Vitest {major} is too old: this tool needs version {OLDEST_MAJOR} or later. Run \
-             `npx vitest run` as a command instead."
-        ))),
-        _ => Ok(package.join("vitest.mjs")),
-    }
+fn not_installed() -> ToolError {
+    Code::NotFound.error(
+        "Vitest is not installed here. Give the `path` of a package that has it, install the \
+         project's packages, or run its tests with their own command.",
+    )
 }
 
 /// Some versions of vitest match against names joined by a space, and others by ` > `.

@@ -2,7 +2,6 @@
 
 mod launch;
 
-use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
@@ -15,7 +14,7 @@ use tokio::task::block_in_place;
 use toolbox_core::{
     Aliases, Call, Code, Definition, Effect, Execution, Fields, Paging, Result, Text, Tool,
 };
-use toolbox_process::{Outcome, Runner, RunnerOptions, Scratch};
+use toolbox_process::{Outcome, Runner, RunnerOptions, Scratch, machine};
 
 pub static TOOLS: &[Definition] = &[Definition::of::<RunVitest>()];
 
@@ -44,7 +43,7 @@ pub struct Output {
     counts: Counts,
     /// The failed tests, and the errors outside any test.
     failures: Vec<TestFailure>,
-    /// Whether the tests ran in the sandbox.
+    /// Whether the tests ran in the sandbox, or in a session.
     sandboxed: bool,
     /// Only in an update of the option `stream`, whose counts are those so far.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -175,12 +174,13 @@ impl RunVitest {
         notes: &mut Vec<String>,
         call: &Call,
     ) -> Result<Vec<String>> {
-        let scratch = block_in_place(Scratch::new)?;
+        let scratch = block_in_place(|| Scratch::new(call))?;
         let (test_name, reports_progress) = (input.test_name.as_deref(), call.takes_updates());
-        let run = Run { path, test_name, scratch: &scratch, reports_progress };
+        let run = Run { path, test_name, scratch: &scratch, reports_progress, call };
         let earlier = output.counts;
         let update = |outcome: Outcome, limit| {
-            let counts = earlier.and(read_json(&run.progress_file()).unwrap_or_default());
+            let counts = earlier
+                .and(read_json(&run.progress_file(), call).ok().flatten().unwrap_or_default());
             let (streams, is_cut) = outcome.fit(limit);
             call.send_update(&Output {
                 total: counts.total(),
@@ -198,7 +198,7 @@ impl RunVitest {
             let advice = "Run fewer tests with `path` or `testName`, or look for one that hangs";
             return Err(Code::Timeout.error(format!("Vitest did not finish in time. {advice}.")));
         }
-        let report = block_in_place(|| read_json(&run.report_file()));
+        let report = block_in_place(|| read_json(&run.report_file(), call))?;
         let limit = MAX_MESSAGE_BYTES.min(call.budget().left() / 3);
         let (Report { counts, failures, packages }, is_cut) = clean(report, &outcome, limit);
 
@@ -206,7 +206,7 @@ impl RunVitest {
             failures.iter().flat_map(|one| [&one.name, &one.message].into_iter().chain(&one.output))
         };
         let mut refusals = outcome.command.take_refusals();
-        if refusals.is_empty() && outcome.command.sandboxed {
+        if refusals.is_empty() && outcome.command.is_confined {
             refusals.extend(texts().find_map(|text| self.0.explain_denial(text)));
         }
         for note in outcome.mask.note(texts().map(String::as_str)).into_iter().chain(refusals) {
@@ -235,9 +235,9 @@ impl Counts {
 }
 
 /// The tests could write there, so it may be anything.
-fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_REPORT_BYTES)?;
-    serde_json::from_slice(&fs::read(path).ok()?).ok()
+fn read_json<T: DeserializeOwned>(path: &Path, call: &Call) -> Result<Option<T>> {
+    let bytes = machine::read(path, MAX_REPORT_BYTES, call)?;
+    Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
 }
 
 /// Masks each text of the report and fits it in `limit`. Tells whether one was cut.

@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -33,6 +34,8 @@ pub struct Job {
     pub(super) life: Call,
     pub(super) starter: Arc<()>,
     pub(super) places: Mutex<Option<Places>>,
+    /// Whether its session has no way to send it input.
+    pub(super) lacks_input: AtomicBool,
     scope: Option<String>,
     conversation: Arc<Conversation>,
     input: tokio::sync::Mutex<Option<Input>>,
@@ -75,6 +78,7 @@ impl Job {
             life: call.detached(),
             starter: Arc::clone(&starter.identity),
             places: Mutex::default(),
+            lacks_input: AtomicBool::new(false),
             scope: call.caller().scope.clone(),
             conversation: call.conversation()?,
             input: input.into(),
@@ -105,6 +109,12 @@ impl Job {
 
     /// Writes to the job's input. Ctrl-D at the end of `text` closes that.
     pub async fn send(&self, text: &str) -> Result<()> {
+        if self.lacks_input.load(Relaxed) {
+            return Err(Code::InvalidInput.error(
+                "This session's `spawn` has no `stdin`, so a job takes no input. Give the text as \
+                 `stdin` when you start the command.",
+            ));
+        }
         let rest = text.strip_suffix(END_OF_INPUT);
         let closed = || Code::InvalidInput.error("The job has ended, or its input is closed.");
         let write = async {

@@ -8,6 +8,7 @@ mod reading;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 pub use job::Job;
@@ -81,16 +82,13 @@ impl Jobs {
     ) -> Result<(Arc<Job>, Outcome)> {
         let (mut places, mut takes_input) = (None, false);
         let plan = |root: &Root, env| {
-            let root_state = state::root(root.real());
+            let root_state = state::root(&root.key());
             let in_root = take_place(&root_state.get::<RootPlaces>().0, "in this workspace")?;
             let in_process = take_place(&state::process::<Table>().places, "on this server")?;
             places = Some(Places { _permits: [in_root, in_process], _root_state: root_state });
             let mut launch = plan(root, env)?;
             takes_input = launch.stdin.is_empty();
-            if takes_input {
-                // Only a launch that has input gets a pipe. This byte is never sent.
-                launch.stdin.push(0);
-            }
+            launch.keeps_input = takes_input;
             Ok(launch)
         };
         let turn = queue::turn(call).await?;
@@ -98,7 +96,9 @@ impl Jobs {
         let (command, mut running) = block_in_place(|| runner.start(call, None, plan))?;
         drop(turn);
         let input = takes_input.then(|| running.take_input()).flatten();
+        let lacks_input = takes_input && input.is_none();
         let job = self.enter(command, call, label, input)?;
+        job.lacks_input.store(lacks_input, Relaxed);
         *job.places.lock() = places;
         // `close` can overtake a call that was made before it.
         if closed.is_some_and(|closed| call.started() <= closed) {
@@ -107,7 +107,11 @@ impl Jobs {
         drop(closed);
         let followed = Arc::clone(&job);
         state::runtime().spawn(async move {
-            let _ = followed.command.follow(running, &followed.life).await;
+            let ended = followed.command.follow(running, &followed.life).await;
+            // A stop is no news, but a session that has failed is.
+            if let Some(failure) = ended.err().filter(|error| error.code != Code::Internal) {
+                followed.command.add_note(failure.message);
+            }
             followed.release().await;
             trim(&followed.command.root);
         });

@@ -44,6 +44,10 @@ pub struct SandboxSettings {
 }
 
 impl SandboxOption {
+    pub fn forbids_network(&self) -> bool {
+        matches!(self, Self::Settings(SandboxSettings { network: Some(false), .. }))
+    }
+
     /// The settings, and whether what cannot be enforced is done without. Nothing for `false`.
     pub fn read(option: Option<Self>) -> Option<(SandboxSettings, bool)> {
         match option {
@@ -57,7 +61,7 @@ impl SandboxOption {
 
 pub fn unavailable(reason: &str) -> ToolError {
     Code::SandboxUnavailable.error(format!(
-        "Commands need a sandbox, but {reason}. The user can set the option `sandbox` to 'auto', \
-         which enforces what it can."
+        "Commands need a sandbox, but {reason}. The user can give the option `session` a remote \
+         sandbox, or set `sandbox` to 'auto', which enforces what it can."
     ))
 }

@@ -66,7 +66,7 @@ async fn what_works(enforcer: Option<Enforcer>, network: bool, unix_sockets: boo
 
     let mut env = Variables::default();
     env.set("PATH", std::env::var_os("PATH").unwrap());
-    let mut launch = Launch::program("node", &path("root"), env).unwrap();
+    let mut launch = Launch::program("node", &path("root"), env, &Call::default()).unwrap();
     let port = tcp.local_addr().unwrap().port().to_string();
     launch.args = ["-e", PROBE, &port, &name].map(Into::into).into();
     let server = Arc::new(Environment::default());
@@ -81,7 +81,12 @@ async fn what_works(enforcer: Option<Enforcer>, network: bool, unix_sockets: boo
     };
     let _watch = enforcer.map(|enforcer| enforcer.confine(rules, &server, &mut launch).unwrap());
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    launch.start().unwrap().finish(&Call::default(), &mut stdout, &mut stderr).await.unwrap();
+    launch
+        .start(&Call::default())
+        .unwrap()
+        .finish(&Call::default(), &mut stdout, &mut stderr)
+        .await
+        .unwrap();
     String::from_utf8([stdout, stderr].concat()).unwrap()
 }
 
