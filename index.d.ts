@@ -410,7 +410,7 @@ export interface RunCommandResult {
 	running?: boolean;
 	/** Whether the command was ended at its time limit. The output is what it had written by then. */
 	timedOut: boolean;
-	/** Whether the command ran in the sandbox. */
+	/** Whether the command ran in the sandbox, or in a session. */
 	sandboxed: boolean;
 	/** How long the call took, in milliseconds. */
 	durationMs: number;
@@ -586,7 +586,7 @@ export interface RunVitestResult {
 	skipped: number;
 	/** The failed tests, and the errors outside any test. */
 	failures: TestFailure[];
-	/** Whether the tests ran in the sandbox. */
+	/** Whether the tests ran in the sandbox, or in a session. */
 	sandboxed: boolean;
 	/** Only in an update of the option `stream`, whose counts are those so far. */
 	running?: boolean;
@@ -1716,6 +1716,44 @@ export interface Registry {
 		result: SqlQueryResult;
 	};
 }
+export interface SessionCommand {
+	/** A line for a POSIX shell. */
+	command: string;
+	workingDirectory?: string;
+	env?: Record<string, string>;
+	abortSignal?: AbortSignal;
+}
+export interface SessionPath {
+	path: string;
+	abortSignal?: AbortSignal;
+}
+export interface SessionRunResult {
+	exitCode: number;
+	stdout: string;
+	stderr: string;
+}
+export interface SessionProcess {
+	readonly stdout: ReadableStream<Uint8Array>;
+	readonly stderr: ReadableStream<Uint8Array>;
+	readonly stdin?: WritableStream<Uint8Array>;
+	wait(): PromiseLike<{
+		exitCode: number;
+	}>;
+	kill(): PromiseLike<void>;
+	/** Keeps the process from holding the host alive. */
+	unref?(): void;
+}
+/** A remote sandbox, as `ai` 7 defines it. The tools need `run` or `spawn`, and use the rest. */
+export interface Session {
+	run?(options: SessionCommand): PromiseLike<SessionRunResult>;
+	spawn?(options: SessionCommand & {
+		stdin?: boolean;
+	}): PromiseLike<SessionProcess>;
+	readBinaryFile?(options: SessionPath): PromiseLike<Uint8Array | null>;
+	writeBinaryFile?(options: SessionPath & {
+		content: Uint8Array;
+	}): PromiseLike<void>;
+}
 type Unchecked = any;
 /** The second argument of `execute`, as any major of the AI SDK passes it. */
 export interface CallOptions {
@@ -1724,6 +1762,8 @@ export interface CallOptions {
 	messages?: readonly unknown[] | undefined;
 	context?: unknown;
 	experimental_context?: unknown;
+	/** The sandbox that the file and command tools work in, unless they have the option `session`. */
+	experimental_sandbox?: unknown;
 }
 /** The call options that hooks get: `context` is set on every major of the AI SDK. */
 export interface HookOptions<Context = Unchecked> extends CallOptions {
@@ -1779,7 +1819,15 @@ export type ByCall<Value, Context = Unchecked> = (options: HookOptions<Context>)
 /** These options, where `root`, `cwd`, `env` and `headers` may also be functions of the call. */
 export type WithByCall<Options, Context = Unchecked> = {
 	[Name in keyof Options]: Options[Name] | (Name extends "root" | "cwd" ? ByCall<string, Context> : never) | (Name extends "env" | "headers" ? ByCall<Record<string, string>, Context> : never);
-};
+} & ("root" extends keyof Options ? SessionOption<Context> : unknown);
+/** The option of the file and command tools. */
+export interface SessionOption<Context = Unchecked> {
+	/**
+	 * The remote sandbox that the tool works in, instead of the host. `false` also keeps it from the
+	 * call's `experimental_sandbox`, which is the default.
+	 */
+	session?: Session | ByCall<Session, Context> | false;
+}
 /** Whether a person must approve a call first. Where the AI SDK does not ask, the call is denied. */
 export type NeedsApproval<Input, Context = Unchecked> = boolean | ((input: Input, options: HookOptions<Context>) => boolean | PromiseLike<boolean>);
 /** The options that every tool takes. */
@@ -1832,6 +1880,57 @@ export interface CallbackOptions<Context = Unchecked> {
 	/** The call's context, on every major of the AI SDK. */
 	context: Context;
 }
+export interface DockerSessionOptions {
+	/** The name or id of a running container. It needs `sh` and the usual programs, as BusyBox has. */
+	container: string;
+	/** The absolute folder that commands and relative paths start in. Default: the container's. */
+	cwd?: string;
+	/** The daemon's socket or address. Default: as for `containerTool`. */
+	dockerSocket?: string | undefined;
+}
+type Kind = "file" | "directory" | "other";
+type Writable = SessionProcess & {
+	readonly stdin: WritableStream<Uint8Array>;
+};
+/** All of `ai` 7's sandbox session. */
+export interface DockerSession {
+	readonly description: string;
+	run(options: SessionCommand): Promise<SessionRunResult>;
+	spawn(options: SessionCommand & {
+		stdin: true;
+	}): Promise<Writable>;
+	spawn(options: SessionCommand & {
+		stdin?: boolean;
+	}): Promise<SessionProcess>;
+	readFile(options: SessionPath): Promise<ReadableStream<Uint8Array> | null>;
+	readBinaryFile(options: SessionPath): Promise<Uint8Array | null>;
+	readTextFile(options: SessionPath & {
+		encoding?: string;
+		startLine?: number;
+		endLine?: number;
+	}): Promise<string | null>;
+	writeFile(options: SessionPath & {
+		content: ReadableStream<Uint8Array>;
+	}): Promise<void>;
+	writeBinaryFile(options: SessionPath & {
+		content: Uint8Array;
+	}): Promise<void>;
+	writeTextFile(options: SessionPath & {
+		content: string;
+		encoding?: string;
+	}): Promise<void>;
+	stat(options: SessionPath): Promise<{
+		type: Kind;
+		size: number;
+	} | null>;
+	listDirectory(options: SessionPath): Promise<{
+		name: string;
+		type: Kind | "symlink";
+	}[] | null>;
+	deleteFile(options: SessionPath): Promise<boolean>;
+}
+/** A session in a running container, for the option `session` or for `experimental_sandbox`. */
+export declare function dockerSession(options: DockerSessionOptions): DockerSession;
 declare const CHANGE_FILES: readonly [
 	"write_file",
 	"edit_file",

@@ -447,7 +447,7 @@ export interface RunCommandResult {
   running?: boolean;
   /** Whether the command was ended at its time limit. The output is what it had written by then. */
   timedOut: boolean;
-  /** Whether the command ran in the sandbox. */
+  /** Whether the command ran in the sandbox, or in a session. */
   sandboxed: boolean;
   /** How long the call took, in milliseconds. */
   durationMs: number;
@@ -637,7 +637,7 @@ export interface RunVitestResult {
   skipped: number;
   /** The failed tests, and the errors outside any test. */
   failures: TestFailure[];
-  /** Whether the tests ran in the sandbox. */
+  /** Whether the tests ran in the sandbox, or in a session. */
   sandboxed: boolean;
   /** Only in an update of the option `stream`, whose counts are those so far. */
   running?: boolean;

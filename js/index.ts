@@ -1,6 +1,8 @@
 export type { CallbackOptions } from './binding/callbacks.js';
 export { ToolError, type ToolErrorOptions } from './binding/error.js';
 export type * from './generated.js';
+export * from './sessions/docker.js';
+export type * from './sessions/types.js';
 export * from './toolkits/coding.js';
 export * from './toolkits/combine.js';
 export * from './toolkits/file.js';
@@ -26,6 +28,7 @@ export type {
   Previewing,
   ReadyTool,
   Scope,
+  SessionOption,
   StreamingTool,
   Tool,
   ToolFactory,

@@ -1,4 +1,5 @@
 import type { ToolLimits } from './generated.js';
+import type { Session } from './sessions/types.js';
 
 /** `any`, where no narrower type fits every major of the AI SDK without importing it. */
 // biome-ignore lint/suspicious/noExplicitAny: the SDK's schema type has a private symbol for a key
@@ -11,6 +12,8 @@ export interface CallOptions {
   messages?: readonly unknown[] | undefined;
   context?: unknown;
   experimental_context?: unknown;
+  /** The sandbox that the file and command tools work in, unless they have the option `session`. */
+  experimental_sandbox?: unknown;
 }
 
 /** The call options that hooks get: `context` is set on every major of the AI SDK. */
@@ -82,7 +85,16 @@ export type WithByCall<Options, Context = Unchecked> = {
     | Options[Name]
     | (Name extends 'root' | 'cwd' ? ByCall<string, Context> : never)
     | (Name extends 'env' | 'headers' ? ByCall<Record<string, string>, Context> : never);
-};
+} & ('root' extends keyof Options ? SessionOption<Context> : unknown);
+
+/** The option of the file and command tools. */
+export interface SessionOption<Context = Unchecked> {
+  /**
+   * The remote sandbox that the tool works in, instead of the host. `false` also keeps it from the
+   * call's `experimental_sandbox`, which is the default.
+   */
+  session?: Session | ByCall<Session, Context> | false;
+}
 
 /** Whether a person must approve a call first. Where the AI SDK does not ask, the call is denied. */
 export type NeedsApproval<Input, Context = Unchecked> =

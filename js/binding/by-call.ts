@@ -1,5 +1,6 @@
 // Options that may be functions of the call options, so that one tool serves many users.
 
+import { SESSION } from '../sessions/option.js';
 import type { CallOptions, HookOptions } from '../types.js';
 import { untilAborted } from './abort.js';
 import { ToolError } from './error.js';
@@ -23,6 +24,7 @@ const OPTIONS: Readonly<Record<string, { rule: Rule; standIn: unknown }>> = {
   cwd: { rule: TEXT, standIn: '.' },
   env: { rule: STRINGS, standIn: {} },
   headers: { rule: STRINGS, standIn: {} },
+  session: { rule: SESSION, standIn: undefined },
 };
 
 /** By call options: the values that a wrapper has relied on, and that the tool must so use. */

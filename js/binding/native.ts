@@ -30,6 +30,20 @@ export interface NativeSession {
   fail(id: number, code: string, message: string): void;
 }
 
+export interface NativeExec {
+  /** What has come of both streams, or null at their end. After `detach`, it does not wait. */
+  read(): Promise<[Buffer, Buffer] | null>;
+  detach(): void;
+  /** Without `bytes`, closes the input. */
+  write(bytes?: Uint8Array): Promise<void>;
+  exitCode(): Promise<number>;
+}
+
+export interface NativeContainer {
+  /** `close` ends the connection, at any stage. */
+  exec(settings: string, variables: string, close: NativeAbort): Promise<NativeExec>;
+}
+
 export interface NativeTool {
   reconfigure(options: string): void;
   describe(): string;
@@ -74,8 +88,10 @@ interface Addon {
   NativeTool: new (name: string, options: string) => NativeTool;
   NativeCallbacks: new () => NativeCallbacks;
   NativeSession: new (id: string) => NativeSession;
+  NativeContainer: new (name: string, socket: string | undefined) => NativeContainer;
   NativeAbort: new () => NativeAbort;
   newConversation(): ConversationHandle;
+  foldersWithoutSecrets(): string[];
   maskPasswords(text: string): string;
   equivalentCalls(patch: string): string;
   setSqliteLaunch(launch: string): void;

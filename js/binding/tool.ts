@@ -2,6 +2,10 @@
 
 import { isAbsolute } from 'node:path';
 import type { Registry } from '../generated.js';
+import { sessionId } from '../sessions/identity.js';
+import { SessionLine } from '../sessions/line.js';
+import { COMMANDS_IN_SESSION, checkSession, sessionOf } from '../sessions/option.js';
+import type { Session } from '../sessions/types.js';
 import type {
   BuiltInTool,
   CallOptions,
@@ -105,7 +109,10 @@ interface Bound {
   facts: NativeFacts;
   scope: Scope | undefined;
   callbacks: Callbacks | undefined;
+  sessionFor: SessionFinder;
 }
+
+type SessionFinder = (call: CallOptions | undefined, values?: Values) => Session | undefined;
 
 export function createTool(
   name: Name,
@@ -117,16 +124,24 @@ export function createTool(
     if (nativeOptions[key] === undefined) nativeOptions[key] = value;
   }
   const byCall = ByCall.of(nativeOptions);
-  const json = serializeOptions({ ...nativeOptions, ...byCall?.standIns });
+  const { session } = nativeOptions;
+  const runsInSession = Boolean(session) && (name === 'run_command' || name === 'run_vitest');
+  // Ours is not used in a session, so a host that has none must not refuse the tool.
+  if (runsInSession) nativeOptions.sandbox ??= 'auto';
+  const json = serializeOptions({ ...nativeOptions, ...byCall?.standIns, session: undefined });
   const instances = new Instances(name, json);
   const tool = instances.first;
   const facts: NativeFacts = JSON.parse(tool.describe());
+  checkSession(nativeOptions, facts.takesRoot, callbacks !== undefined);
+  const sessionFor: SessionFinder = (call, values) =>
+    facts.takesRoot && !callbacks ? sessionOf(values?.session ?? session, call) : undefined;
+  if (runsInSession && name === 'run_command') facts.description = COMMANDS_IN_SESSION;
   if (callbacks) facts.usesCallbacks = true;
   if (byCall) facts.variesByCall = true;
-  nativeSettings.set(facts, settingsOf(label, json, facts.takesRoot, byCall));
+  nativeSettings.set(facts, settingsOf(label, json, facts.takesRoot, byCall, sessionFor));
   nativeClosers.set(facts, () => instances.close());
   const { needsApproval, contextSchema, scope } = options;
-  const bound: Bound = { instances, byCall, facts, scope, callbacks };
+  const bound: Bound = { instances, byCall, facts, scope, callbacks, sessionFor };
   const schema = hostSchema(
     () => JSON.parse(tool.inputSchema()),
     (input) => {
@@ -176,17 +191,21 @@ function settingsOf(
   json: string,
   takesRoot: boolean,
   byCall: ByCall | undefined,
+  sessionFor: SessionFinder,
 ): Settings {
-  const settings = (values?: Values): unknown => {
-    const options = { ...JSON.parse(json), ...values };
+  const settings = (call: CallOptions | undefined, values?: Values): unknown => {
+    const { session: _, ...options } = { ...JSON.parse(json), ...values };
+    const session = sessionFor(call, values);
+    if (session) return [label, options, { session: sessionId(session) }];
     const followsCwd = takesRoot && !isAbsolute(options.root ?? options.cwd ?? '.');
     return [label, options, followsCwd ? process.cwd() : null];
   };
-  return (call) => (byCall ? byCall.pin(call).then(settings) : settings());
+  return (call) =>
+    byCall ? byCall.pin(call).then((values) => settings(call, values)) : settings(call);
 }
 
 async function execute(
-  { instances, byCall, facts, scope, callbacks }: Bound,
+  { instances, byCall, facts, scope, callbacks, sessionFor }: Bound,
   input: unknown,
   options: CallOptions | undefined,
   { updates, preview }: { updates?: NativeCallbacks; preview?: boolean } = {},
@@ -203,13 +222,15 @@ async function execute(
   const resolved = byCall?.resolve(options);
   const values: Values | undefined = resolved instanceof Promise ? await resolved : resolved;
   signal?.throwIfAborted();
-  const tool = instances.for(values);
+  const session = sessionFor(options, values);
+  const tool = instances.for(values && { ...values, session: undefined });
   // Reading the variables would double the time of a small read, and only a `~` needs them.
   const needsHome = facts.takesRoot && json.includes('"~');
   const env = facts.readsEnv || needsHome ? readEnvironment() : undefined;
   const handle = signal ? new native.NativeAbort() : undefined;
   const release = signal && onAbort(signal, () => handle?.abort());
   const runner = callbacks && new CallbackRunner(callbacks, options);
+  const line = session && new SessionLine(session, facts.name, input);
   try {
     // Awaited even after an abort, so that no write or command goes on once the caller hears.
     const result = await inTurn(
@@ -219,6 +240,7 @@ async function execute(
         handle,
         runner?.line,
         updates,
+        line?.handle,
       ),
     );
     signal?.throwIfAborted();
@@ -230,6 +252,7 @@ async function execute(
   } finally {
     release?.();
     runner?.close();
+    line?.endCall();
   }
 }
 

@@ -1,0 +1,78 @@
+// Fetches the files whose secrets are masked in a command's output. The addon judges which of them
+// count, and they go no further than the mask.
+
+import { native } from '../binding/native.js';
+import { quote, type Report, type Shell } from './shell.js';
+
+const NAMES = ['.env*', '*.env', '*.env.*', '*.env~', '.dev.vars*'];
+const KERNEL_FOLDERS = ['dev', 'proc', 'sys'];
+
+export class SecretFiles {
+  readonly #shell: Shell;
+  #files: [path: string, content: Buffer][] = [];
+  /** What `fingerprintScript` printed with those files. Unset when they may have changed. */
+  #fingerprint: string | undefined;
+  #running = 0;
+
+  constructor(shell: Shell) {
+    this.#shell = shell;
+  }
+
+  /** Needs `$root`. Pass its report to `learn`. */
+  static script(): string {
+    return `${finder()}
+found=$(secret_files)
+printf '%s\\n' "$found" | while IFS= read -r file; do
+  [ -z "$file" ] || { report secrets "$file"; report content ''; base64 "$file" 2>/dev/null; }
+done
+report fingerprint "$(printf '%s\\n' "$found" | fingerprint)"`;
+  }
+
+  learn(report: Report): void {
+    this.#files = report.flatMap(([label, path], at) =>
+      label === 'secrets' ? [[path, Buffer.from(report[at + 1]?.[1] ?? '', 'base64')]] : [],
+    );
+    this.#fingerprint = report.find(([label]) => label === 'fingerprint')?.[1].trim();
+  }
+
+  /** For the end of a command, so that one that changes none of the files takes no further trip. */
+  fingerprintScript(): string {
+    return `root=${quote(this.#shell.root)}\n${finder()}\nsecret_files | fingerprint`;
+  }
+
+  commandStarted(): void {
+    this.#running++;
+  }
+
+  commandEnded(fingerprint: string | undefined): void {
+    this.#running--;
+    if (fingerprint?.trim() !== this.#fingerprint) this.#fingerprint = undefined;
+  }
+
+  /** Each file's path and size, and all of their bytes. */
+  async current(): Promise<[unknown, Buffer]> {
+    if (this.#running > 0 || this.#fingerprint === undefined) {
+      const script = `root=${quote(this.#shell.root)}\n${SecretFiles.script()}`;
+      this.learn(await this.#shell.report(script, 'base64 find sha256sum'));
+    }
+    const sizes = this.#files.map(([path, content]) => [path, content.length]);
+    return [sizes, Buffer.concat(this.#files.map(([, content]) => content))];
+  }
+}
+
+function finder(): string {
+  const any = (names: string[]): string => names.map((name) => `-name ${quote(name)}`).join(' -o ');
+  const kernel = KERNEL_FOLDERS.map((name) => `-path "$top/${name}"`).join(' -o ');
+  return `secret_files() (
+  cd "$root" || exit
+  [ "$root" = / ] && top=. || top=/
+  { find . \\( ${any(native.foldersWithoutSecrets())} -o ${kernel} \\) -prune -o \\( -name .git -prune -o ${any(NAMES)} \\) -print
+    git -c safe.directory='*' rev-parse --git-common-dir
+  } 2>/dev/null | while IFS= read -r file; do
+    case $file in /*) ;; *) file=$root/$file ;; esac
+    case $file in */.git) file=$file/config ;; esac
+    [ ! -f "$file" ] || printf '%s\\n' "$file"
+  done
+)
+fingerprint() { while IFS= read -r file; do [ -z "$file" ] || sha256sum "$file" 2>/dev/null; done; }`;
+}
