@@ -1,0 +1,3 @@
+import { runSuite } from './suite.js';
+
+runSuite('a session that has only run');
