@@ -14,6 +14,7 @@ const SCENARIOS = [
   'limits',
   'documents',
   'jobs',
+  'overload',
 ];
 
 const failed = (process.argv.length > 2 ? process.argv.slice(2) : SCENARIOS).filter((name) => {

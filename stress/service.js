@@ -20,6 +20,11 @@ async function reply(request, response) {
   if (pathname === '/page') {
     const paragraphs = many((_, n) => `<p>Paragraph ${n} is about ${query}, at some length.</p>`);
     send('text/html', `<title>Page</title><article>${paragraphs.join('')}</article>`);
+  } else if (pathname === '/table') {
+    const rows = many(
+      (_, n) => `<tr><td><a href="/${n}">${query}</a></td><td><b>${n}</b> kg</td></tr>`,
+    );
+    send('text/html', `<title>Table</title><article><table>${rows.join('')}</table></article>`);
   } else if (pathname === '/deep') {
     send('text/html', `${'<div>'.repeat(100_000)}bottom`);
   } else if (pathname === '/endless') {

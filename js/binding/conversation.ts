@@ -14,7 +14,7 @@ const runs: WeakMap<object, ConversationHandle> = new WeakMap();
 /** In order of last use. */
 const named: Map<string, ConversationHandle> = new Map();
 /** For calls that come with no messages: direct calls, and other hosts. */
-const shared: ConversationHandle = native.newConversation();
+let shared: ConversationHandle | undefined;
 
 /** The memory that a tool's call uses, if any. */
 export function conversationFor(
@@ -38,9 +38,12 @@ export function conversationOf(
   scope?: Scope,
 ): ConversationHandle {
   if (scope !== undefined) return byName(scopeName(scope, options));
-  if (!hasHistory(options)) return shared;
+  if (!hasHistory(options)) {
+    shared ??= native.newConversation(false);
+    return shared;
+  }
   const { messages } = options;
-  const handle = runs.get(messages) ?? fromEarlierCalls(messages) ?? native.newConversation();
+  const handle = runs.get(messages) ?? fromEarlierCalls(messages) ?? native.newConversation(false);
   runs.set(messages, handle);
   if (typeof input === 'object' && input !== null) runs.set(input, handle);
   return handle;
@@ -68,9 +71,13 @@ export function scopeName(scope: Scope, options: CallOptions | undefined): strin
 }
 
 function byName(name: string): ConversationHandle {
-  const handle = named.get(name) ?? native.newConversation();
+  const handle = named.get(name) ?? native.newConversation(true);
   named.delete(name);
+  while (named.size >= MAX_NAMED_SCOPES || (named.size > 0 && native.scopesAreFull())) {
+    const [oldest, ended] = named.entries().next().value as [string, ConversationHandle];
+    named.delete(oldest);
+    native.endConversation(ended);
+  }
   named.set(name, handle);
-  if (named.size > MAX_NAMED_SCOPES) named.delete(named.keys().next().value as string);
   return handle;
 }

@@ -90,7 +90,9 @@ interface Addon {
   NativeSession: new (id: string) => NativeSession;
   NativeContainer: new (name: string, socket: string | undefined) => NativeContainer;
   NativeAbort: new () => NativeAbort;
-  newConversation(): ConversationHandle;
+  newConversation(isNamed: boolean): ConversationHandle;
+  endConversation(handle: ConversationHandle): void;
+  scopesAreFull(): boolean;
   foldersWithoutSecrets(): string[];
   maskPasswords(text: string): string;
   equivalentCalls(patch: string): string;

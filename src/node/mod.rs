@@ -6,7 +6,7 @@ mod docker;
 mod session;
 mod sqlite;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use napi::bindgen_prelude::{External, Object, ToNapiValue};
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use toolbox_core::{
-    Code, Environment, Instance, Limits, Request, ToolError, TypeMap, schema, state,
+    Code, Environment, Instance, Limits, Request, ToolError, TypeMap, conversation, schema, state,
 };
 
 use crate::tools;
@@ -24,6 +24,8 @@ use crate::tools;
 thread_local! {
     /// Cancelled when this JavaScript thread ends, so that a terminated worker's calls end too.
     static SHUTDOWN: OnceCell<CancellationToken> = const { OnceCell::new() };
+    /// What this thread's collector has been told that conversations hold.
+    static REPORTED_BYTES: Cell<i64> = const { Cell::new(0) };
 }
 
 /// A tool with its options applied.
@@ -142,8 +144,24 @@ impl NativeAbort {
 }
 
 #[napi(catch_unwind)]
-pub fn new_conversation() -> External<Arc<TypeMap>> {
-    External::new(Arc::default())
+pub fn new_conversation(env: &Env, is_named: bool) -> napi::Result<External<Arc<TypeMap>>> {
+    // The collector runs as memory grows, and ended conversations are freed only when it does.
+    let bytes = conversation::bytes_of_runs() as i64;
+    let change = bytes - REPORTED_BYTES.replace(bytes);
+    if change != 0 {
+        env.adjust_external_memory(change)?;
+    }
+    Ok(External::new(conversation::start(is_named)))
+}
+
+#[napi(catch_unwind)]
+pub fn end_conversation(handle: &External<Arc<TypeMap>>) {
+    conversation::end(handle);
+}
+
+#[napi(catch_unwind)]
+pub fn scopes_are_full() -> bool {
+    conversation::scopes_are_full()
 }
 
 /// For the text of an error that one of the user's callbacks threw.

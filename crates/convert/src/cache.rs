@@ -6,39 +6,25 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use hashlink::LinkedHashMap;
-use parking_lot::Mutex;
+use toolbox_core::{Cache, state};
 
 use crate::{Converted, Request};
 
-const MAX_BYTES: usize = 64 << 20;
-const MAX_DOCUMENTS: usize = 256;
-
+/// Keyed at random, so that no one can make a file that passes for another.
 #[derive(Default)]
-pub struct Cache {
-    /// Keyed at random, so that no one can make a file that passes for another.
-    hasher: RandomState,
-    /// In order of last use.
-    documents: Mutex<LinkedHashMap<u64, Arc<Converted>>>,
+struct Hasher(RandomState);
+
+pub fn key(bytes: &[u8], request: Request) -> u64 {
+    state::process::<Hasher>().0.hash_one((bytes, request))
 }
 
-impl Cache {
-    pub fn key(&self, bytes: &[u8], request: Request) -> u64 {
-        self.hasher.hash_one((bytes, request))
-    }
+pub fn get(key: u64) -> Option<Arc<Converted>> {
+    state::process::<Cache<u64, Converted>>().get(&key)
+}
 
-    pub fn get(&self, key: u64) -> Option<Arc<Converted>> {
-        self.documents.lock().to_back(&key).cloned()
-    }
-
-    pub fn insert(&self, key: u64, document: Arc<Converted>) {
-        let mut documents = self.documents.lock();
-        documents.insert(key, document);
-        let mut bytes: usize = documents.values().map(|kept| kept.text.capacity()).sum();
-        while bytes > MAX_BYTES || documents.len() > MAX_DOCUMENTS {
-            bytes -= documents.pop_front().map_or(bytes, |(_, oldest)| oldest.text.capacity());
-        }
-    }
+pub fn keep(key: u64, document: &Arc<Converted>) {
+    let bytes = document.text.capacity();
+    state::process::<Cache<u64, Converted>>().insert(key, Arc::clone(document), bytes);
 }
 
 #[cfg(test)]

@@ -19,9 +19,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use toolbox_core::{Call, Fields, Result, Text, state};
+use toolbox_core::{Call, Fields, Result, Text};
 
-use self::cache::Cache;
 pub use self::format::{Container, Format, HEAD_BYTES, misnamed};
 pub use self::pages::Pages;
 use self::picture::Image;
@@ -97,17 +96,22 @@ pub fn convert(
     call: &Call,
 ) -> Result<Arc<Converted>> {
     check_size(bytes.len() as u64, name)?;
-    let cache = state::process::<Cache>();
-    let key = cache.key(&bytes, request);
-    if let Some(converted) = cache.get(key) {
+    let key = cache::key(&bytes, request);
+    if let Some(converted) = cache::get(key) {
         return Ok(converted);
     }
     let converted = worker::run(call, move |call| read(&bytes, request, call));
     let converted = Arc::new(converted.map_err(|failure| failure.about(name))?);
     if !converted.text.is_empty() {
-        cache.insert(key, Arc::clone(&converted));
+        cache::keep(key, &converted);
     }
     Ok(converted)
+}
+
+/// What to reserve for a file of this size before it is converted. A small file can unpack to far
+/// more, which the number of converters bounds.
+pub fn memory_needed(file_bytes: usize) -> usize {
+    file_bytes.saturating_mul(4)
 }
 
 /// Refuses a file that is too large, before it is read.

@@ -4,17 +4,15 @@
 //! ends at its next check. Only a few run at once, which bounds their memory and what calls that
 //! have ended can leave running.
 
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
-use toolbox_core::{Call, ToolError, state};
+use toolbox_core::state::capacity;
+use toolbox_core::{Call, shortage};
 
 use crate::failure::{Failure, Outcome};
 
-const MAX_THREADS: usize = 4;
 /// The parsers recurse as deep as their own limits allow. Only the part that is used takes memory.
 const STACK_BYTES: usize = 16 << 20;
 const ABORT_POLL: Duration = Duration::from_millis(10);
@@ -23,14 +21,14 @@ pub fn run<T: Send + 'static>(
     call: &Call,
     work: impl FnOnce(&Call) -> Outcome<T> + Send + 'static,
 ) -> Outcome<T> {
-    let (slot, own_call) = (Slot::wait(call)?, call.clone());
+    let (slot, own_call) = (capacity().converters.take_blocking(1, call)?, call.clone());
     let (sender, receiver) = mpsc::channel();
     let thread = thread::Builder::new().name("toolbox-convert".into()).stack_size(STACK_BYTES);
     let started = thread.spawn(move || {
         let _slot = slot;
         let _ = sender.send(work(&own_call));
     });
-    started.map_err(|error| ToolError::io("a new thread", error))?;
+    started.map_err(|_| shortage::no_thread())?;
     loop {
         match receiver.recv_timeout(ABORT_POLL) {
             Ok(outcome) => return outcome,
@@ -39,35 +37,6 @@ pub fn run<T: Send + 'static>(
                 return Err(Failure::damaged("file", "its parser failed"));
             }
         }
-    }
-}
-
-#[derive(Default)]
-struct Slots {
-    taken: Mutex<usize>,
-    freed: Condvar,
-}
-
-struct Slot(Arc<Slots>);
-
-impl Slot {
-    fn wait(call: &Call) -> Outcome<Self> {
-        let slots = state::process::<Slots>();
-        let mut taken = slots.taken.lock();
-        while *taken >= MAX_THREADS {
-            slots.freed.wait_for(&mut taken, ABORT_POLL);
-            call.check()?;
-        }
-        *taken += 1;
-        drop(taken);
-        Ok(Self(slots))
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        *self.0.taken.lock() -= 1;
-        self.0.freed.notify_one();
     }
 }
 
@@ -92,7 +61,7 @@ mod tests {
 
     #[test]
     fn a_panic_is_an_error_and_frees_its_slot() {
-        for _ in 0..=MAX_THREADS {
+        for _ in 0..=capacity().sizes.converters {
             assert_eq!(code(run(&Call::default(), |_| panic!("on purpose"))), Code::NotText);
         }
     }

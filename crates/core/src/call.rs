@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
+use crate::capacity::Owner;
 use crate::{Budget, Callbacks, Caller, Code, Environment, Result, Session, ToolError, TypeMap};
 
 /// The context of one call. Clone it to move it to another thread.
@@ -19,6 +20,7 @@ pub struct Call {
     pub(crate) updates: Option<Callbacks>,
     pub(crate) session: Option<Session>,
     pub(crate) is_preview: bool,
+    pub(crate) owner: Owner,
     pub(crate) caller: Arc<Caller>,
     pub(crate) abort: CancellationToken,
     pub(crate) shutdown: CancellationToken,
@@ -91,14 +93,9 @@ impl Call {
         }
     }
 
-    /// Runs blocking or CPU-heavy `work` off the shared runtime.
-    pub async fn blocking<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Call) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let call = self.clone();
-        let outcome = tokio::task::spawn_blocking(move || call.check().and_then(|()| work(&call)));
-        outcome.await.unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
+    /// Whose share of the process's capacity the call uses.
+    pub(crate) fn owner(&self) -> Owner {
+        self.owner
     }
 
     fn timed_out(&self) -> ToolError {
@@ -151,6 +148,7 @@ impl From<Environment> for Call {
             updates: None,
             session: None,
             is_preview: false,
+            owner: Owner::default(),
             caller: Arc::default(),
             abort: CancellationToken::new(),
             shutdown: CancellationToken::new(),

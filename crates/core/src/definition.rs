@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::capacity::Owner;
 use crate::{
     Aliases, Call, Code, Effect, Execution, Instance, Memory, Result, Text, Tool, json, schema,
     validate,
@@ -31,7 +32,7 @@ const COMMON_ERRORS: &[Code] = &[
 #[serde(rename_all = "camelCase")]
 pub struct Definition {
     pub name: &'static str,
-    effect: Effect,
+    pub(crate) effect: Effect,
     pub(crate) memory: Memory,
     reads_history: bool,
     reads_env: bool,
@@ -85,7 +86,9 @@ impl Definition {
         let schema = (self.options_schema)();
         validate::options(&mut options, &schema)?;
         let takes_root = schema["properties"].get("root").is_some();
-        Ok(Instance { takes_root, ..(self.create)(self, options)? })
+        let root =
+            takes_root.then(|| Owner::of(options["root"].as_str().or(options["cwd"].as_str())));
+        Ok(Instance { takes_root, root, ..(self.create)(self, options)? })
     }
 
     pub(crate) fn declares(&self, code: Code) -> bool {
@@ -125,6 +128,7 @@ fn create<T: Tool>(definition: &'static Definition, options: Value) -> Result<In
         definition,
         description: tool.description(),
         takes_root: false,
+        root: None,
         timeout: T::TIMEOUT,
         chosen_timeout: limits.timeout_ms.map(Duration::from_millis),
         max_output_bytes: limits.max_output_bytes.unwrap_or(DEFAULT_OUTPUT_BYTES),

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::budget::clip;
 use crate::json::show_nul;
+use crate::shortage;
 
 pub type Result<T> = std::result::Result<T, ToolError>;
 
@@ -115,6 +116,12 @@ impl ToolError {
             Ok(own) => return own,
             Err(error) => error,
         };
+        // cap-std says "unsupported" when it has no descriptor left to reach `/proc` with.
+        let disguised = || (error.kind() == ErrorKind::Unsupported).then(shortage::probe)?.err();
+        if let Some(shortage) = shortage::behind(&error).or_else(disguised) {
+            let error = Code::Io.error(format!("Cannot use {subject}. {shortage}"));
+            return Self { retryable: true, ..error };
+        }
         let (code, problem) = match error.kind() {
             ErrorKind::NotFound => (Code::NotFound, "it does not exist"),
             ErrorKind::NotADirectory => (Code::NotFound, "a part of the path is not a folder"),
@@ -123,7 +130,6 @@ impl ToolError {
             ErrorKind::PermissionDenied => (Code::PermissionDenied, "permission denied"),
             ErrorKind::ReadOnlyFilesystem => (Code::PermissionDenied, "the disk is read-only"),
             ErrorKind::InvalidFilename => (Code::InvalidInput, "the name is too long or invalid"),
-            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => (Code::Io, "the disk is full"),
             _ => return Code::Io.error(format!("Cannot use {subject}: {error}.")),
         };
         code.error(format!("Cannot use {subject}: {problem}."))

@@ -1,6 +1,8 @@
 //! The threads that calls run on.
 
-use crate::state::runtime;
+use crate::capacity::{Loan, Owner};
+use crate::state::{capacity, runtime};
+use crate::{Call, Result, shortage};
 
 /// Where `run` is driven, and who ends it on an abort or at the deadline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,14 +13,63 @@ pub enum Execution {
     Graceful,
     /// On a thread of its own, so it may block. It polls [`crate::Call::check`] to end itself.
     Blocking,
+    /// As `Blocking`, for work on a whole tree. Calls on single files never queue behind it.
+    Walking,
 }
 
 impl Execution {
-    /// Straight to the thread that is needed: going by way of a worker doubles a small call's time.
-    pub(crate) fn spawn(self, task: impl Future<Output = ()> + Send + 'static) {
-        match self {
-            Self::Async | Self::Graceful => drop(runtime().spawn(task)),
-            Self::Blocking => drop(runtime().spawn_blocking(|| runtime().block_on(task))),
+    /// Runs `task` once it has its turn, and gives its outcome to `reply`.
+    pub(crate) fn spawn<Task: Future<Output = Result<String>> + Send + 'static>(
+        self,
+        tool: &str,
+        call: Call,
+        task: impl FnOnce(Call) -> Task + Send + 'static,
+        reply: impl FnOnce(Result<String>) + Send + 'static,
+    ) {
+        // A root's tools count apart, so that its listing does not wait for its searches.
+        let of_tool = Owner::of((call.owner(), tool));
+        let (pool, owner) = match self {
+            Self::Async | Self::Graceful if call.session().is_some() => {
+                return drop(runtime().spawn(async move {
+                    match capacity().remote_commands.take(1, &call).await {
+                        Ok(_loan) => reply(task(call).await),
+                        Err(error) => reply(Err(error)),
+                    }
+                }));
+            }
+            Self::Async | Self::Graceful => {
+                return drop(runtime().spawn(async move { reply(task(call).await) }));
+            }
+            _ if call.is_remote() => (&capacity().remote_calls, call.owner()),
+            Self::Blocking => (&capacity().file_calls, of_tool),
+            Self::Walking => (&capacity().walks, of_tool),
+        };
+        match pool.request(owner, 1) {
+            // Straight to its thread: going by way of a worker doubles a small call's time.
+            Ok(loan) => on_thread(loan, task(call), reply),
+            Err(ticket) => drop(runtime().spawn(async move {
+                match ticket.wait(&call).await {
+                    Ok(loan) => on_thread(loan, task(call), reply),
+                    Err(error) => reply(Err(error)),
+                }
+            })),
         }
+    }
+}
+
+fn on_thread(
+    loan: Loan,
+    task: impl Future<Output = Result<String>> + Send + 'static,
+    reply: impl FnOnce(Result<String>) + Send + 'static,
+) {
+    match capacity().threads.hire() {
+        Ok(run) => run(Box::new(move || {
+            let outcome = shortage::watch(|| runtime().block_on(task));
+            Box::new(move || {
+                drop(loan);
+                reply(outcome);
+            })
+        })),
+        Err(_) => reply(Err(shortage::no_thread())),
     }
 }

@@ -9,11 +9,12 @@ use futures_util::FutureExt;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use crate::capacity::Owner;
 use crate::definition::Erased;
 use crate::json::show_nul;
 use crate::{
-    Call, Callbacks, Caller, Code, Definition, Environment, Evidence, Execution, Memory, Result,
-    Session, Text, ToolError, TypeMap, schema, validate,
+    Call, Callbacks, Caller, Code, Definition, Effect, Environment, Evidence, Execution, Memory,
+    Result, Session, Text, ToolError, TypeMap, schema, shortage, state, validate,
 };
 
 /// A tool with its options applied.
@@ -21,6 +22,7 @@ pub struct Instance {
     pub definition: &'static Definition,
     pub description: String,
     pub takes_root: bool,
+    pub(crate) root: Option<Owner>,
     pub(crate) timeout: Duration,
     pub(crate) chosen_timeout: Option<Duration>,
     pub(crate) max_output_bytes: usize,
@@ -98,6 +100,10 @@ impl Instance {
         request: Request,
         reply: impl FnOnce(Result<String>) + Send + 'static,
     ) {
+        if let Err(error) = state::start() {
+            return reply(Err(error));
+        }
+        let owner = self.owner_of(&request);
         let Request { input, env, conversation, history, abort, callbacks, .. } = request;
         let may_forget = matches!(self.definition.memory, Memory::Files);
         let call = Call {
@@ -105,6 +111,7 @@ impl Instance {
             history: history.map(Arc::from),
             env: env.map(Arc::new),
             callbacks,
+            owner,
             abort,
             started: Instant::now(),
             timeout: self.chosen_timeout.unwrap_or(self.timeout),
@@ -117,11 +124,33 @@ impl Instance {
             max_output_bytes: self.max_output_bytes,
         };
         let instance = Arc::clone(self);
-        self.definition.execution.spawn(async move {
+        let task = |call| async move {
             let outcome = AssertUnwindSafe(instance.dispatch(input, &call)).catch_unwind().await;
             let outcome = outcome.unwrap_or_else(|panic| Err(contained(panic.as_ref())));
-            reply(outcome.map_err(|error| instance.check_declared(error)));
-        });
+            instance.unless_short(outcome).map_err(|error| instance.check_declared(error))
+        };
+        self.definition.execution.spawn(self.definition.name, call, task, reply);
+    }
+
+    fn owner_of(&self, request: &Request) -> Owner {
+        let own = || Owner::of(std::ptr::from_ref(self));
+        let conversation = || request.conversation.as_ref().map(|it| Owner::of(Arc::as_ptr(it)));
+        match &request.session {
+            Some(session) => Owner::of(&session.id),
+            // Adapters can have one root and yet be different stores.
+            None if request.callbacks.is_some() => own(),
+            None => self.root.or_else(conversation).unwrap_or_else(own),
+        }
+    }
+
+    /// What was worked out after a shortage cannot be trusted. But a change that was made must be
+    /// reported, and so must one that failed part of the way through.
+    fn unless_short(&self, outcome: Result<String>) -> Result<String> {
+        let must_stand = match &outcome {
+            Ok(_) => self.definition.effect != Effect::Reads,
+            Err(error) => error.code == Code::Io,
+        };
+        if must_stand { outcome } else { shortage::check().and(outcome) }
     }
 
     /// Whether a call is under way, or `close` has a job to end.
@@ -132,7 +161,7 @@ impl Instance {
     /// Ends what the tool's calls have left running, and then calls `done` on another thread.
     pub fn close(self: &Arc<Self>, done: impl FnOnce() + Send + 'static) {
         let instance = Arc::clone(self);
-        Execution::Graceful.spawn(async move {
+        state::runtime().spawn(async move {
             instance.tool.close().await;
             done();
         });

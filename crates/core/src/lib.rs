@@ -6,8 +6,11 @@
 
 mod aliases;
 pub mod budget;
+mod cache;
 mod call;
 mod callbacks;
+pub mod capacity;
+pub mod conversation;
 mod definition;
 mod environment;
 mod error;
@@ -19,6 +22,7 @@ mod pace;
 mod paging;
 pub mod schema;
 pub mod session;
+pub mod shortage;
 pub mod state;
 mod text;
 mod type_map;
@@ -28,6 +32,7 @@ use std::time::Duration;
 
 pub use aliases::Aliases;
 pub use budget::Budget;
+pub use cache::Cache;
 pub use call::{Call, Checkpoint, Evidence};
 pub use callbacks::Callbacks;
 pub use definition::{Definition, Limits};

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use crate::capacity::Reserved;
 use crate::state::{self, cores};
 use crate::{Call, Checkpoint, Result};
 
@@ -43,6 +44,14 @@ impl<'a> Pace<'a> {
     /// For work that no call waits for. It takes no turns, and pauses while every core has one.
     pub fn in_background(call: &'a Call) -> Self {
         Self { is_background: true, ..Self::new(call, true) }
+    }
+
+    /// As [`Call::reserve_blocking`]. The turn is given up first, since those who hold the memory
+    /// need turns to finish.
+    pub fn reserve(&self, bytes: usize) -> Result<Reserved> {
+        self.turn.take();
+        self.slice_end.set(Instant::now());
+        self.call.reserve_blocking(bytes)
     }
 
     /// How many cores neither this walk nor any other is using or waiting for.

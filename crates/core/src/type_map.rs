@@ -20,4 +20,13 @@ impl TypeMap {
             value
         })
     }
+
+    pub(crate) fn has<T: Any>(&self) -> bool {
+        self.0.lock().iter().any(|value| value.is::<T>())
+    }
+
+    pub(crate) fn clear(&self) {
+        let values = std::mem::take(&mut *self.0.lock());
+        drop(values);
+    }
 }

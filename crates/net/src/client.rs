@@ -12,7 +12,8 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, Proxy, Response, redirect};
 use rustls::RootCertStore;
 use tokio::sync::OnceCell;
-use toolbox_core::{Call, Code, Result};
+use toolbox_core::state::capacity;
+use toolbox_core::{Call, Code, Result, ToolError, shortage};
 use url::Url;
 
 use crate::tls::{self, Trust};
@@ -55,7 +56,11 @@ impl Default for Network {
     fn default() -> Self {
         Self::new(|name| {
             Box::pin(async move {
-                Ok(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect())
+                let found = tokio::net::lookup_host((name, 0)).await;
+                // Without a descriptor, the resolver says that there is no such name.
+                let found =
+                    found.map_err(|error| shortage::probe().map_or_else(Into::into, |()| error))?;
+                Ok(found.map(|found| found.ip()).collect())
             })
         })
     }
@@ -99,7 +104,10 @@ impl Network {
     /// only there goes through.
     async fn check_before_proxy(&self, url: &Url) -> Result<()> {
         let Some(name) = url.domain() else { return Ok(()) };
-        let addresses = (self.lookup)(name.to_owned()).await.unwrap_or_default();
+        let addresses = match (self.lookup)(name.to_owned()).await {
+            Ok(addresses) => addresses,
+            Err(error) => error.downcast::<ToolError>().map_or(Ok(Vec::new()), Err)?,
+        };
         if addresses.into_iter().all(address::is_public) {
             Ok(())
         } else {
@@ -121,7 +129,7 @@ impl Network {
 
 impl Route {
     fn build(self, lookup: Lookup) -> Result<Client> {
-        let roots = self.trust.as_ref().map_or_else(RootCertStore::empty, Trust::load);
+        let roots = self.trust.as_ref().map_or_else(|| Ok(RootCertStore::empty()), Trust::load)?;
         let unusable = |_| Code::InvalidConfig.error("The proxy settings cannot be used.");
         let mut builder = Client::builder()
             .tls_backend_preconfigured(tls::config(roots))
@@ -130,7 +138,7 @@ impl Route {
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_TIMEOUT)
-            .pool_max_idle_per_host(MAX_IDLE_PER_HOST)
+            .pool_max_idle_per_host(MAX_IDLE_PER_HOST.min(capacity().sizes.connections / 4))
             .no_proxy();
         if let Some(proxy) = self.proxy {
             builder = builder.proxy(Proxy::all(proxy).map_err(unusable)?);

@@ -1,11 +1,10 @@
 //! What went wrong, as an error code: for a status, and for a request that got no reply.
 
 use std::error::Error;
-use std::io;
 use std::time::Duration;
 
 use serde_json::Value;
-use toolbox_core::{Code, ToolError};
+use toolbox_core::{Code, ToolError, shortage};
 use url::{Position, Url};
 
 use crate::{Reply, Request};
@@ -123,9 +122,12 @@ pub fn not_public(host: &str) -> ToolError {
 
 /// Explains a request that got no reply, or only a part of one.
 pub fn in_transit(error: &reqwest::Error, request: &Request, is_proxied: bool) -> ToolError {
-    let causes = || std::iter::successors(error.source(), |&cause| beneath(cause));
+    let causes = || std::iter::successors(error.source(), |&cause| shortage::beneath(cause));
     if let Some(refusal) = causes().find_map(|cause| cause.downcast_ref::<ToolError>()) {
         return refusal.clone();
+    }
+    if let Some(shortage) = shortage::behind(error).filter(|_| error.is_connect()) {
+        return shortage;
     }
     let host = host(&request.url);
     let way = if is_proxied { " through the proxy" } else { "" };
@@ -152,13 +154,5 @@ pub fn in_transit(error: &reqwest::Error, request: &Request, is_proxied: bool) -
         )),
         _ => Code::Unavailable
             .error(format!("The reply from {host}{way} broke off ({cause}). Try again later.")),
-    }
-}
-
-/// The `source` of an I/O error skips the error that it wraps.
-fn beneath<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
-    match error.downcast_ref::<io::Error>() {
-        Some(error) => error.get_ref().map(|inner| inner as _),
-        None => error.source(),
     }
 }

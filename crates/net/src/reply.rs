@@ -7,9 +7,15 @@ use mime::Mime;
 use reqwest::Response;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
+use toolbox_core::capacity::Loan;
+use toolbox_core::state::capacity;
+use toolbox_core::{Call, Result};
 use url::Url;
 
-use crate::{Request, charset};
+use crate::{Request, charset, failure};
+
+/// A body up to this size needs no loan. The number of connections bounds their sum.
+const SMALL_BODY_BYTES: usize = 512 << 10;
 
 pub struct Reply {
     /// Where the redirects ended.
@@ -22,6 +28,8 @@ pub struct Reply {
     pub truncated: bool,
     /// The status of the redirect that turned a POST into a GET.
     pub made_get_by: Option<u16>,
+    /// Its connection and its memory. Both last as long as it does, so that replies cannot pile up.
+    pub(crate) loans: Vec<Loan>,
 }
 
 impl Reply {
@@ -29,21 +37,29 @@ impl Reply {
         mut response: Response,
         request: &Request,
         made_get_by: Option<u16>,
-    ) -> reqwest::Result<Self> {
-        let expected = response.content_length().unwrap_or(0).min(request.max_bytes as u64);
-        let mut body = Vec::with_capacity(expected as usize);
-        let (mut max_bytes, mut truncated) = (request.max_bytes, false);
-        while !truncated && let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > max_bytes {
-                max_bytes = max_bytes.max((request.max_bytes_for)(&body).unwrap_or(0));
+        call: &Call,
+    ) -> Result<Self> {
+        let length = response.content_length().and_then(|length| usize::try_from(length).ok());
+        let mut body = Vec::with_capacity(length.unwrap_or(0).min(SMALL_BODY_BYTES));
+        let (mut max_bytes, mut truncated, mut memory) = (request.max_bytes, false, None);
+        let broke_off = |error| failure::in_transit(&error, request, false);
+        while !truncated && let Some(chunk) = response.chunk().await.map_err(broke_off)? {
+            if memory.is_none() && body.len() + chunk.len() > SMALL_BODY_BYTES {
+                let start = if body.is_empty() { &chunk[..] } else { &body };
+                max_bytes = max_bytes.max((request.max_bytes_for)(start).unwrap_or(0));
+                // All at once, since to hold some and wait for more could deadlock.
+                let most = length.unwrap_or(max_bytes).min(max_bytes);
+                memory = Some(capacity().downloads.take(most, call).await?);
+                body.reserve_exact(length.map_or(0, |_| most.saturating_sub(body.len())));
             }
             let room = max_bytes - body.len();
             truncated = chunk.len() > room;
             body.extend_from_slice(&chunk[..chunk.len().min(room)]);
         }
-        let headers = std::mem::take(response.headers_mut());
-        let status = response.status().as_u16();
-        Ok(Self { url: request.url.clone(), status, headers, body, truncated, made_get_by })
+        memory.iter_mut().for_each(|loan| loan.shrink_to(body.len()));
+        let (url, headers) = (request.url.clone(), std::mem::take(response.headers_mut()));
+        let (status, loans) = (response.status().as_u16(), memory.into_iter().collect());
+        Ok(Self { url, status, headers, body, truncated, made_get_by, loans })
     }
 
     pub fn is_success(&self) -> bool {

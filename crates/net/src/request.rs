@@ -4,6 +4,7 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
 use reqwest::{Method, Response, StatusCode};
 use serde::Serialize;
 use serde_json::Value;
+use toolbox_core::state::capacity;
 use toolbox_core::{Call, Code, Result, ToolError};
 use url::{Url, form_urlencoded};
 
@@ -67,7 +68,7 @@ impl Request {
         Self { max_bytes, ..self }
     }
 
-    /// Lets the start of a body that has reached the cap choose a higher one.
+    /// Lets the start of a large body choose a higher cap.
     pub fn max_bytes_for(self, max_bytes_for: fn(&[u8]) -> Option<usize>) -> Self {
         Self { max_bytes_for, ..self }
     }
@@ -127,6 +128,7 @@ impl Request {
         call: &Call,
         on_redirect: impl Fn(&Url, &mut Self) -> Result<()>,
     ) -> Result<Reply> {
+        let connection = capacity().connections.take(1, call).await?;
         let response = network.hop(&self, reach, call).await?;
         let (status, is_repeatable) = (response.status().as_u16(), self.is_repeatable);
         let method = self.method.clone();
@@ -135,8 +137,11 @@ impl Request {
             outcome = self.finish(response, network, reach, call, on_redirect) => outcome,
             error = call.stopped() => Err(error),
         };
-        outcome
-            .map_err(|error| if is_repeatable { error } else { delivered(&method, status, &error) })
+        let mut reply = outcome.map_err(|error| {
+            if is_repeatable { error } else { delivered(&method, status, &error) }
+        })?;
+        reply.loans.push(connection);
+        Ok(reply)
     }
 
     /// Goes from the first response to the last one's body.
@@ -152,8 +157,7 @@ impl Request {
         let mut jar = Jar::default();
         for redirects in 0.. {
             let Some(target) = redirect_target(&response, &self.url)? else {
-                let reply = Reply::read(response, &self, made_get_by).await;
-                return reply.map_err(|error| failure::in_transit(&error, &self, false));
+                return Reply::read(response, &self, made_get_by, call).await;
             };
             if redirects == MAX_REDIRECTS {
                 break;

@@ -273,7 +273,9 @@ impl<'a> Session<'a> {
             Err(self.error(Fault::new(Code::BadResponse, detail).advise(advice)))
         };
         let network = state::process::<Network>();
-        let reply = request.follow(&network, Reach::Any, self.call, stay).await?;
+        let mut reply = request.follow(&network, Reach::Any, self.call, stay).await?;
+        // A tool may send its next request while it still has this reply.
+        reply.loans.clear();
         if reply.truncated && reply.is_success() {
             let detail = format!("more than {} MiB", reply.body.len() >> 20);
             return Err(self.error(Fault::new(Code::TooLarge, detail)));

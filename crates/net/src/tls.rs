@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustls::{ClientConfig, RootCertStore};
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
-use toolbox_core::Environment;
+use toolbox_core::{Environment, Result, shortage};
 
 /// The variables that name certificates, as they stood at a call.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -26,20 +26,23 @@ impl Trust {
 
     /// Reads the disk. As in Node, Mozilla's list always counts, since slim images have no store
     /// and Windows fills its own on demand, and a file that cannot be read adds nothing.
-    pub fn load(&self) -> RootCertStore {
-        let mut found = load_native_certs().certs;
-        for file in self.files.iter().flatten() {
-            found.extend(load_certs_from_paths(Some(Path::new(file)), None).certs);
-        }
-        for folder in self.folders.iter().flat_map(split_paths) {
-            found.extend(load_certs_from_paths(None, Some(&folder)).certs);
+    pub fn load(&self) -> Result<RootCertStore> {
+        let files = self.files.iter().flatten();
+        let files = files.map(|file| load_certs_from_paths(Some(Path::new(file)), None));
+        let folders = self.folders.iter().flat_map(split_paths);
+        let folders = folders.map(|folder| load_certs_from_paths(None, Some(&folder)));
+        let mut found = Vec::new();
+        for loaded in [load_native_certs()].into_iter().chain(files).chain(folders) {
+            // The store is kept, so it must not lack what a shortage hid.
+            loaded.errors.iter().find_map(|error| shortage::behind(error)).map_or(Ok(()), Err)?;
+            found.extend(loaded.certs);
         }
         found.extend_from_slice(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
         found.sort_unstable_by(|a, b| a.as_ref().cmp(b.as_ref()));
         found.dedup();
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(found);
-        roots
+        Ok(roots)
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use toolbox_core::budget::clip;
-use toolbox_core::{Call, Code, Result, ToolError};
+use toolbox_core::{Call, Code, Result, ToolError, shortage};
 
 use crate::remote::RemoteProcess;
 use crate::running::{LocalProcess, Running};
@@ -94,6 +94,9 @@ impl Launch {
             Ok(own) => return own,
             Err(error) => error,
         };
+        if let Some(shortage) = shortage::behind_start(&error) {
+            return shortage;
+        }
         let (code, problem) = match error.kind() {
             ErrorKind::NotFound if self.program.exists() => {
                 (Code::NotFound, "the interpreter that its first line names does not exist".into())

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tempfile::TempDir;
-use toolbox_core::{Call, Code, Result, ToolError};
+use toolbox_core::{Call, Code, Result, ToolError, shortage};
 
 const PREFIX: &str = "toolbox-native-scratch-";
 /// How long a session gets to remove the folder.
@@ -47,7 +47,8 @@ impl Scratch {
     }
 
     pub fn failed(error: io::Error) -> ToolError {
-        Code::Io.error(format!("Cannot use a temporary folder: {error}."))
+        shortage::behind(&error)
+            .unwrap_or_else(|| Code::Io.error(format!("Cannot use a temporary folder: {error}.")))
     }
 
     fn create() -> io::Result<Self> {

@@ -7,7 +7,7 @@ use sqlparser::ast::{Statement, visit_statements};
 use sqlparser::dialect::{self, MsSqlDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
-use toolbox_core::{Result, ToolError};
+use toolbox_core::{Result, shortage};
 
 use crate::FaultKind::{Syntax, TooLarge, Writes};
 use crate::lexer::Reading;
@@ -24,7 +24,7 @@ const MAX_RECURSION: usize = 4 * MAX_NESTING;
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     thread::scope(|scope| {
         let thread = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let outcome = thread.map_err(|error| ToolError::io("a new thread", error))?.join();
+        let outcome = thread.map_err(|_| shortage::no_thread())?.join();
         Ok(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

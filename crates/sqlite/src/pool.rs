@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
-use toolbox_core::{Call, Code, Result, state};
+use toolbox_core::{Call, Code, Result, shortage, state};
 
 use crate::{Failure, Query, Rows};
 
@@ -107,7 +107,9 @@ impl Helper {
             std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         }
         let mut child = command.spawn().map_err(|error| {
-            Code::Io.error(format!("Cannot start the process that runs SQLite: {error}."))
+            shortage::behind_start(&error).unwrap_or_else(|| {
+                Code::Io.error(format!("Cannot start the process that runs SQLite: {error}."))
+            })
         })?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let output = BufReader::with_capacity(64 << 10, output);

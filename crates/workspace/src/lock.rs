@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use toolbox_core::{Call, Result, state};
+use toolbox_core::{Call, Result, shortage, state};
 
 const ABORT_POLL: Duration = Duration::from_millis(20);
 
@@ -25,6 +25,8 @@ pub struct PathLock {
 impl PathLock {
     /// Takes all the paths at once, so that two calls never each wait for the other.
     pub fn acquire(paths: Vec<PathBuf>, call: &Call) -> Result<Self> {
+        // After a shortage, the paths may not be those that were meant.
+        shortage::check()?;
         let locks = state::process::<Locks>();
         let overlaps = |other: &PathBuf| {
             paths.iter().any(|path| other.starts_with(path) || path.starts_with(other))

@@ -46,6 +46,15 @@ impl Place {
         }
     }
 
+    /// About how much memory a change of this file takes. A remote file counts as none, as its store
+    /// could hang while the memory is held.
+    pub(crate) fn bytes_to_change(&self) -> usize {
+        const COPIES: usize = 4;
+        const MAX_READ_BYTES: u64 = 64 << 20;
+        let size = self.metadata.filter(|_| self.fs.is_local()).map_or(0, |found| found.size);
+        COPIES * if size <= MAX_READ_BYTES { size as usize } else { 0 }
+    }
+
     pub(crate) fn key(&self) -> PathBuf {
         self.fs.key(&self.real)
     }

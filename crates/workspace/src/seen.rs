@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use hashlink::LruCache;
 use parking_lot::Mutex;
+use toolbox_core::capacity::Charge;
 use toolbox_core::{Call, Code, Evidence, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -17,6 +18,8 @@ use crate::Place;
 use crate::fs::Version;
 
 const MAX_FILES: usize = 20_000;
+/// About what a file's record takes, with its path.
+const RECORD_BYTES: usize = 400;
 
 /// A line and a byte in it.
 type Position = (u64, u64);
@@ -43,6 +46,11 @@ pub fn record(place: &Place, version: Version, range: Option<&str>, call: &Call)
     let step = call.caller().step;
     file.before_step = file.known_at(step).cloned();
     files.insert(place.key(), Remembered { latest: Some((version, coverage)), step, ..file });
+    memory
+        .1
+        .lock()
+        .get_or_insert_with(|| call.conversation_charge())
+        .set(files.len() * RECORD_BYTES);
     Ok(())
 }
 
@@ -143,11 +151,11 @@ impl Remembered {
 }
 
 /// The latest version of each file that one conversation was shown.
-struct Memory(Mutex<LruCache<PathBuf, Remembered>>);
+struct Memory(Mutex<LruCache<PathBuf, Remembered>>, Mutex<Option<Charge>>);
 
 impl Default for Memory {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::new(MAX_FILES)))
+        Self(Mutex::new(LruCache::new(MAX_FILES)), Mutex::default())
     }
 }
 

@@ -50,6 +50,8 @@ impl Root<'_> {
         mut plan: impl FnMut(&mut Transaction) -> Result<T>,
     ) -> Result<(T, Vec<Written>)> {
         let _lock = PathLock::acquire(places.iter().map(|place| place.key()).collect(), call)?;
+        let _memory =
+            call.reserve_blocking(places.iter().map(|place| place.bytes_to_change()).sum())?;
         loop {
             let mut changes = Transaction { root: self, call, writes: vec![], removals: vec![] };
             let outcome = plan(&mut changes)?;

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use toolbox_core::{Call, Code, Fields, Result, ToolError};
+use toolbox_core::{Call, Code, Fields, Result, ToolError, shortage};
 
 use super::address::Address;
 
@@ -195,6 +195,9 @@ impl Docker {
     }
 
     pub fn unreachable(&self, error: &io::Error) -> ToolError {
+        if let Some(shortage) = shortage::behind(error) {
+            return shortage;
+        }
         let address = &self.address;
         if error.kind() == ErrorKind::PermissionDenied {
             return Code::PermissionDenied.error(format!(

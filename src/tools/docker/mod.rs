@@ -15,6 +15,7 @@ use hyper::Method;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolbox_core::state::capacity;
 use toolbox_core::{
     Call, Code, Definition, Effect, Fields, NextCursor, Result, TersePaging, Text, Tool,
 };
@@ -117,6 +118,7 @@ impl Tool for ContainerTool {
             ContainerOperation::List => "",
             _ => checked_id(input.container_id.as_deref())?,
         };
+        let _connection = capacity().connections.take(1, call).await?;
         self.0.with(call, async |docker| operate(docker, &input, id, call).await).await
     }
 

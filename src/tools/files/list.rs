@@ -100,7 +100,7 @@ impl Tool for ListFiles {
     const EFFECT: Effect = Effect::Reads;
     const ERRORS: &[Code] =
         &[Code::NotFound, Code::OutsideRoot, Code::ProtectedPath, Code::PermissionDenied];
-    const EXECUTION: Execution = Execution::Blocking;
+    const EXECUTION: Execution = Execution::Walking;
     const READS_ENV: bool = true;
     type Options = Options;
     type Input = Input;

@@ -91,7 +91,7 @@ impl Tool for GitDiff {
         Code::PermissionDenied,
         Code::Stale,
     ];
-    const EXECUTION: Execution = Execution::Blocking;
+    const EXECUTION: Execution = Execution::Walking;
     const READS_ENV: bool = true;
     type Options = WorkspaceOptions;
     type Input = Input;

@@ -184,7 +184,7 @@ impl<'a> Repository<'a> {
         }
         let name = if name.is_empty() { "HEAD" } else { name };
         match self.text(["rev-parse", "--verify", &format!("{name}^{{commit}}")]).await {
-            Err(error) if error.code == Code::Io => Err(Code::NotFound.error(format!(
+            Err(error) if error.code == Code::Io && !error.retryable => Err(Code::NotFound.error(format!(
                 "{name} is not a commit, branch or tag of this repository. Check the name, or leave \
                  `range` out."
             ))),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::Mutex;
 use toolbox_core::budget::text_size;
+use toolbox_core::capacity::Charge;
 use toolbox_core::{
     Budget, Call, Code, Effect, Fields, Memory, NextCursor, NoOptions, Result, TersePaging, Text,
     Tool, ToolError,
@@ -86,13 +87,15 @@ impl Tool for Scratchpad {
 
     async fn run(&self, input: Input, call: &Call) -> Result<Output> {
         let request = Request::try_from(&input)?;
-        let state = call.conversation::<Mutex<Pad>>()?;
+        let state = call.conversation::<Mutex<(Pad, Option<Charge>)>>()?;
         // With a store, the lock only keeps this process's calls from racing each other there.
-        let mut pad = state.lock().await;
+        let (pad, charge) = &mut *state.lock().await;
         if call.has_callbacks() {
             return in_store(request, call).await;
         }
-        pad.answer(request, call.budget())
+        let output = pad.answer(request, call.budget());
+        charge.get_or_insert_with(|| call.conversation_charge()).set(pad.bytes());
+        output
     }
 
     fn text(result: &Value, text: &mut Text) {
@@ -181,6 +184,11 @@ impl Pad {
                  tell the user.",
             )
         })
+    }
+
+    fn bytes(&self) -> usize {
+        let size = |note: &Note| size_of::<Note>() + note.key.len() + note.value.len();
+        self.notes.iter().map(size).sum()
     }
 
     fn answer(&mut self, request: Request, budget: Budget) -> Result<Output> {

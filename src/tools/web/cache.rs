@@ -4,13 +4,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use hashlink::LinkedHashMap;
-use parking_lot::Mutex;
 use toolbox_convert::Facts;
-use toolbox_core::state;
-
-const MAX_BYTES: usize = 64 << 20;
-const MAX_DOCUMENTS: usize = 1024;
+use toolbox_core::{Cache, state};
 
 #[derive(Default)]
 pub struct Document {
@@ -23,18 +18,23 @@ pub struct Document {
     pub notes: Vec<String>,
 }
 
+type Documents = Cache<Key, Document>;
+
+#[derive(Default)]
+struct OwnerCount(AtomicU64);
+
 /// A tool or a conversation. Its documents go when it does.
 pub struct Owner(u64);
 
 impl Default for Owner {
     fn default() -> Self {
-        Self(state::process::<Cache>().owners.fetch_add(1, Ordering::Relaxed))
+        Self(state::process::<OwnerCount>().0.fetch_add(1, Ordering::Relaxed))
     }
 }
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        state::process::<Cache>().documents.lock().retain(|key, _| !key.owners.contains(&self.0));
+        state::process::<Documents>().remove_where(|key| key.owners.contains(&self.0));
     }
 }
 
@@ -51,59 +51,26 @@ impl Key {
     }
 }
 
-#[derive(Default)]
-pub struct Cache {
-    /// In order of last use.
-    documents: Mutex<LinkedHashMap<Key, Arc<Document>>>,
-    owners: AtomicU64,
+pub fn get(key: &Key) -> Option<Arc<Document>> {
+    state::process::<Documents>().get(key)
 }
 
-impl Cache {
-    pub fn get(&self, key: &Key) -> Option<Arc<Document>> {
-        self.documents.lock().to_back(key).cloned()
-    }
-
-    pub fn insert(&self, key: Key, document: Arc<Document>) {
-        let mut documents = self.documents.lock();
-        documents.insert(key, document);
-        let size = |document: &Arc<Document>| document.content.capacity() + document.url.len();
-        let mut bytes: usize = documents.values().map(size).sum();
-        while bytes > MAX_BYTES || documents.len() > MAX_DOCUMENTS {
-            bytes -= documents.pop_front().map_or(bytes, |(_, oldest)| size(&oldest));
-        }
-    }
+pub fn keep(key: Key, document: &Arc<Document>) {
+    let bytes = document.content.capacity() + document.url.len();
+    state::process::<Documents>().insert(key, Arc::clone(document), bytes);
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn document(bytes: usize) -> Arc<Document> {
-        let content = String::with_capacity(bytes);
-        Arc::new(Document { content, ..Document::default() })
-    }
-
-    #[test]
-    fn the_least_recently_used_document_makes_room() {
-        let key = |version| Key { owners: [0, 0], version };
-        let cache = Cache::default();
-        cache.insert(key(1), document(MAX_BYTES / 2));
-        cache.insert(key(2), document(MAX_BYTES / 2));
-        cache.get(&key(1));
-        cache.insert(key(3), document(1));
-        assert_eq!(
-            [1, 2, 3].map(|version| cache.get(&key(version)).is_some()),
-            [true, false, true]
-        );
-    }
-
     #[test]
     fn documents_go_with_their_conversation() {
         let (tool, conversation) = (Owner::default(), Owner::default());
         let key = Key::new(&tool, &conversation, 1);
-        state::process::<Cache>().insert(Key::new(&tool, &conversation, 1), document(1));
-        assert!(state::process::<Cache>().get(&key).is_some());
+        keep(Key::new(&tool, &conversation, 1), &Arc::default());
+        assert!(get(&key).is_some());
         drop(conversation);
-        assert!(state::process::<Cache>().get(&key).is_none());
+        assert!(get(&key).is_none());
     }
 }

@@ -10,14 +10,14 @@ use toolbox_convert::{Container, Facts, Pages};
 use toolbox_core::budget::text_size;
 use toolbox_core::{
     Aliases, Budget, Call, Code, Effect, Fields, Memory, NextCursor, Paging, Result, Text, Tool,
-    ToolError, state,
+    ToolError,
 };
 use toolbox_documents::html::Extent;
 use toolbox_net::{Fault, Reply, Request, UrlPolicy};
 use url::Url;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::cache::{Cache, Document, Key, Owner};
+use super::cache::{self, Document, Key, Owner};
 use super::media::{Kind, Media};
 use super::reading::{self, View};
 use super::{UrlOptions, reach};
@@ -133,10 +133,9 @@ impl Tool for WebFetch {
         (&url, &view).hash(&mut request);
         let request = request.finish();
         let conversation = call.conversation::<Owner>()?;
-        let cache = state::process::<Cache>();
         let key = |version: u64| Key::new(&self.owner, &conversation, version ^ request);
 
-        let kept = position.and_then(|(version, _)| Some((cache.get(&key(version))?, version)));
+        let kept = position.and_then(|(version, _)| Some((cache::get(&key(version))?, version)));
         let (document, version) = match kept {
             Some(kept) => kept,
             None => self.download(url, view, call).await?,
@@ -151,7 +150,7 @@ impl Tool for WebFetch {
         let content = first_part(rest, budget);
         let truncated = content.len() < rest.len();
         if truncated {
-            cache.insert(key(version), Arc::clone(&document));
+            cache::keep(key(version), &document);
         }
         let next = truncated.then(|| NextCursor::at(&(version, offset + content.len())));
         Ok(Output {
@@ -187,7 +186,9 @@ impl WebFetch {
             .keeping_cookies()
             .max_bytes_for(|start| Container::of(start, "").map(|_| MAX_DOCUMENT_BYTES));
         let reply = self.policy.send(request, call).await?;
+        let memory = call.reserve(reading::memory_needed(&reply)).await?;
         call.blocking(move |call| {
+            let _memory = memory;
             if let Some(code) = Fault::code_of(reply.status) {
                 return Err(refusal(code, reply, call));
             }

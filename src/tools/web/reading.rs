@@ -11,6 +11,8 @@ use super::cache::Document;
 use super::media::{Kind, Media};
 use super::passages::{Phrase, heading_named};
 
+/// What the trees of a page with much markup take, for each byte of it.
+const TREE_BYTES_PER_BYTE: usize = 24;
 const MAX_QUOTED_BYTES: usize = 256 << 10;
 const MAX_QUOTED_CHARS: usize = 600;
 const MAX_FRAGMENT_CHARS: usize = 100;
@@ -23,6 +25,14 @@ pub struct View {
     pub find: Option<String>,
     pub pages: Option<Pages>,
     pub shows_images: bool,
+}
+
+/// About how much memory [`read`] takes.
+pub fn memory_needed(reply: &Reply) -> usize {
+    match Media::of(reply).kind {
+        Kind::Html => reply.body.len() * TREE_BYTES_PER_BYTE,
+        Kind::Text | Kind::Binary => toolbox_convert::memory_needed(reply.body.len()),
+    }
 }
 
 pub fn read(reply: Reply, view: &View, call: &Call) -> Result<Document> {

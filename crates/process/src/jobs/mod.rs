@@ -17,6 +17,7 @@ pub use reading::{Found, Page};
 use tokio::sync::{OwnedSemaphorePermit, RwLock, Semaphore};
 use tokio::task::block_in_place;
 use toolbox_core::budget::clip;
+use toolbox_core::state::capacity;
 use toolbox_core::{Call, Code, Result, TypeMap, state};
 use toolbox_workspace::Root;
 
@@ -24,11 +25,8 @@ use crate::running::Input;
 use crate::{Command, Launch, Outcome, Runner, Variables, queue};
 
 const MAX_RUNNING_IN_ROOT: usize = 32;
-const MAX_RUNNING: usize = 256;
-/// Past any of these three, the log that was used longest ago goes.
+/// Past this, or the process's share for logs, the log that was used longest ago goes.
 const MAX_ENDED_IN_ROOT: usize = 64;
-const MAX_ENDED: usize = 512;
-const MAX_DISK_BYTES: usize = 1 << 30;
 
 /// Every job of the process, oldest first.
 struct Table {
@@ -38,7 +36,7 @@ struct Table {
 
 impl Default for Table {
     fn default() -> Self {
-        let places = Arc::new(Semaphore::new(queue::share(MAX_RUNNING)));
+        let places = Arc::new(Semaphore::new(capacity().sizes.jobs));
         Self { jobs: Mutex::default(), places }
     }
 }
@@ -47,7 +45,8 @@ struct RootPlaces(Arc<Semaphore>);
 
 impl Default for RootPlaces {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(MAX_RUNNING_IN_ROOT)))
+        let half = capacity().sizes.jobs.div_ceil(2);
+        Self(Arc::new(Semaphore::new(MAX_RUNNING_IN_ROOT.min(half))))
     }
 }
 
@@ -193,15 +192,15 @@ fn take_place(places: &Arc<Semaphore>, place: &str) -> Result<OwnedSemaphorePerm
 fn trim(root: &Path) {
     let mut ended = select(|job| job.command.exit().is_some());
     ended.sort_by_cached_key(|job| std::cmp::Reverse(job.last_use()));
-    // A log needs one descriptor, and so far fewer than a command.
-    let most = MAX_ENDED.min(2 * queue::share(MAX_ENDED));
+    // The other half of the disk for logs is for commands that are running.
+    let (most, most_bytes) = (capacity().sizes.logs, capacity().sizes.log_bytes / 2);
     let (mut count, mut in_root, mut bytes) = (0, 0, 0);
     for job in ended {
         let is_in_root = job.command.root == root;
         let size = job.command.transcript.lock().log.disk_bytes();
         if count == most
             || (is_in_root && in_root == MAX_ENDED_IN_ROOT)
-            || bytes + size > MAX_DISK_BYTES
+            || bytes + size > most_bytes
         {
             job.life.cancel();
             remove(&job);

@@ -7,6 +7,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
+use toolbox_core::capacity::Charge;
+use toolbox_core::state::capacity;
 use toolbox_secrets::MAX_SECRET_BYTES;
 
 const MAX_MEMORY_BYTES: usize = 64 << 10;
@@ -19,6 +21,7 @@ const MARGIN: usize = MAX_SECRET_BYTES;
 #[derive(Default)]
 pub struct Log {
     file: Option<File>,
+    charge: Option<Charge>,
     /// What has not gone to the file yet.
     recent: Vec<u8>,
     /// How many bytes have gone to the file.
@@ -100,6 +103,11 @@ impl Log {
     }
 
     fn write_recent(&mut self) -> io::Result<()> {
+        let size = (self.written + self.recent.len()).min(HEAD_BYTES + TAIL_BYTES);
+        if size > self.disk_bytes() && capacity().logs.total() >= capacity().sizes.log_bytes {
+            return Err(io::Error::other("the server's room for logs is used up"));
+        }
+        self.charge.get_or_insert_with(|| capacity().logs.charge()).set(size);
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(tempfile::tempfile()?),

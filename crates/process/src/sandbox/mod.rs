@@ -3,6 +3,7 @@
 //! A [`Sandbox`] is the user's options. For each command it works out a [`Plan`] of [`Rules`], which
 //! the system's own module turns into a [`Confinement`].
 
+mod caches;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod enforcer;
@@ -34,7 +35,7 @@ use repository::Repository;
 use rules::{Area, Areas, Patterns, Rules};
 use temporary::Temporary;
 pub use temporary::end_temporary;
-use toolbox_core::{Code, Environment, Result, ToolError};
+use toolbox_core::{Code, Environment, Result, ToolError, shortage};
 use toolbox_workspace::{Root, WorkspaceOptions};
 
 use crate::{Launch, Variables, system};
@@ -235,21 +236,12 @@ impl Confinement {
 
 /// The error for a sandbox that could not be set up. A shortage is no reason to turn it off.
 pub fn failed(error: io::Error) -> ToolError {
-    match is_shortage(&error) {
-        true => {
-            Code::Io.error(format!("Cannot start the command: {error}. Try again when fewer run."))
-        }
-        false => unavailable(&format!("the system refused it: {error}")),
-    }
+    shortage::behind_start(&error)
+        .unwrap_or_else(|| unavailable(&format!("the system refused it: {error}")))
 }
 
 fn is_shortage(error: &io::Error) -> bool {
-    let mut causes =
-        std::iter::successors(error.get_ref().map(|it| it as &dyn std::error::Error), |it| {
-            it.source()
-        });
-    let cause = causes.find_map(|it| it.downcast_ref::<io::Error>()).unwrap_or(error);
-    matches!(cause.raw_os_error(), Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM | libc::EAGAIN))
+    shortage::behind_start(error).is_some()
 }
 
 fn resolve(option: &str, path: &str, root: &Path, home: &Home) -> Result<PathBuf> {

@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tempfile::NamedTempFile;
-use toolbox_core::{Environment, state};
+use toolbox_core::{Environment, shortage, state};
 use toolbox_secrets::holds_secret;
-use xxhash_rust::xxh3::xxh3_128;
 
+use super::caches;
 use super::home::Home;
 use super::rules::Area;
 use super::temporary::Temporary;
@@ -80,10 +80,9 @@ impl Private {
         let _turn = setup.0.lock();
         let system = Path::new(server.get("TMPDIR").unwrap_or("/tmp")).canonicalize()?;
         let base = own_folder(system.join(format!("toolbox-native-{}", user_id())))?;
-        let name = format!("{:x}", xxh3_128(root.as_os_str().as_encoded_bytes()));
-        let own = own_folder(base.join(name))?;
+        let (own, lock) = caches::hold(&base, root, own_folder)?;
         let (cache, cargo) = (own_folder(own.join("cache"))?, own_folder(own.join("cargo"))?);
-        let temporary = Temporary::of(root, &base)?;
+        let temporary = Arc::new(Temporary::of(root, &base, lock)?);
         let pnpm_store = pnpm_store(root).filter(|store| !store.starts_with(&base));
 
         let mut moved: Vec<_> = CACHES.iter().map(|(name, it)| (*name, cache.join(it))).collect();
@@ -173,7 +172,11 @@ fn user_id() -> u32 {
 
 /// Keeps a copy of a file of `name = value` lines, without the secret ones. Tells if there is one.
 fn copy_settings(source: Option<PathBuf>, copy: &Path) -> io::Result<bool> {
-    let Some(text) = source.and_then(|path| fs::read_to_string(path).ok()) else {
+    let text = match source.map(fs::read_to_string) {
+        Some(Err(error)) if shortage::behind(&error).is_some() => return Err(error),
+        text => text.and_then(Result::ok),
+    };
+    let Some(text) = text else {
         let _ = fs::remove_file(copy);
         return Ok(false);
     };

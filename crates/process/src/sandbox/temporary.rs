@@ -16,7 +16,13 @@ use crate::system::watchdog;
 
 const PREFIX: &str = "tmp-";
 
+/// One command's hold on the root's private folders.
 pub struct Temporary {
+    current: Arc<RootFolder>,
+    _caches: File,
+}
+
+struct RootFolder {
     folder: TempDir,
     server: Arc<ServerFolder>,
 }
@@ -28,29 +34,36 @@ struct ServerFolder {
 
 /// The root's current folder.
 #[derive(Default)]
-struct Current(Mutex<Option<Arc<Temporary>>>);
+struct Current(Mutex<Option<Arc<RootFolder>>>);
 
 /// More than one only if the server changes its own `TMPDIR`.
 #[derive(Default)]
 struct ServerFolders(Mutex<Vec<Weak<ServerFolder>>>);
 
 impl Temporary {
+    /// `caches` is the lock on the root's other folders, which lasts as long.
+    pub fn of(root: &Path, base: &Path, caches: File) -> io::Result<Self> {
+        Ok(Self { current: RootFolder::of(root, base)?, _caches: caches })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.current.folder.path()
+    }
+}
+
+impl RootFolder {
     /// The root's folder under `base`. It is made anew if someone has removed it.
-    pub fn of(root: &Path, base: &Path) -> io::Result<Arc<Self>> {
+    fn of(root: &Path, base: &Path) -> io::Result<Arc<Self>> {
         let current = state::root(root).get::<Current>();
         let mut current = current.0.lock();
         if let Some(found) =
-            current.as_ref().filter(|it| it.server.is_in(base) && it.path().is_dir())
+            current.as_ref().filter(|it| it.server.is_in(base) && it.folder.path().is_dir())
         {
             return Ok(Arc::clone(found));
         }
         let server = ServerFolder::under(base)?;
         let folder = new_folder("", server.folder.path())?;
         Ok(Arc::clone(current.insert(Arc::new(Self { folder, server }))))
-    }
-
-    pub fn path(&self) -> &Path {
-        self.folder.path()
     }
 }
 

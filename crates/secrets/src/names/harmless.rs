@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use toolbox_core::shortage;
+
 /// Several times the size of a system's whole bundle of authorities.
 const MAX_PEM_BYTES: u64 = 4 << 20;
 const PUBLIC_BLOCKS: &[&str] = &[
@@ -26,14 +28,16 @@ pub fn is_harmless(path: &Path, is_dir: bool) -> bool {
 }
 
 fn is_virtualenv(folder: &Path) -> bool {
-    let mut libraries = folder.join("lib").read_dir().into_iter().flatten().flatten();
+    let mut libraries =
+        folder.join("lib").read_dir().inspect_err(shortage::note).into_iter().flatten().flatten();
     VIRTUALENV_PARTS.iter().any(|part| folder.join(part).exists())
         || libraries.any(|library| library.path().join("site-packages").is_dir())
 }
 
 fn holds_only_certificates(path: &Path) -> bool {
     let is_small_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_PEM_BYTES);
-    let bytes = is_small_file.then(|| fs::read(path).ok()).flatten().unwrap_or_default();
+    let read = || fs::read(path).inspect_err(shortage::note).ok();
+    let bytes = is_small_file.then(read).flatten().unwrap_or_default();
     are_certificates(&String::from_utf8_lossy(&bytes))
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, FileType, OpenOptions};
-use toolbox_core::Call;
+use toolbox_core::{Call, shortage};
 use toolbox_documents::charset::BINARY_PROBE_BYTES;
 
 use super::replace::replace;
@@ -29,12 +29,14 @@ impl Disk {
         let top = || path.ancestors().last().unwrap_or(path);
         let anchor = if path.starts_with(&self.root) { &self.root } else { top() };
         let below = path.strip_prefix(anchor).ok().filter(|below| !below.as_os_str().is_empty());
-        Ok((Dir::open_ambient_dir(anchor, ambient_authority())?, below.unwrap_or(Path::new("."))))
+        let anchor =
+            Dir::open_ambient_dir(anchor, ambient_authority()).inspect_err(shortage::note)?;
+        Ok((anchor, below.unwrap_or(Path::new("."))))
     }
 
     fn open_dir(&self, path: &Path) -> io::Result<Dir> {
         let (anchor, below) = self.anchor(path)?;
-        anchor.open_dir(below)
+        anchor.open_dir(below).inspect_err(shortage::note)
     }
 }
 
@@ -87,7 +89,7 @@ impl Folder for Dir {
             let kind = Some(entry.file_type()?).filter(|kind| *kind != FileType::unknown());
             Ok((entry.file_name(), kind.map(Kind::from)))
         };
-        Dir::entries(self)?.map(describe).collect()
+        Dir::entries(self).inspect_err(shortage::note)?.map(describe).collect()
     }
 
     fn metadata(&self, name: &OsStr) -> io::Result<Metadata> {
@@ -95,7 +97,7 @@ impl Folder for Dir {
     }
 
     fn open_folder(&self, name: &OsStr) -> io::Result<Arc<dyn Folder>> {
-        Ok(Arc::new(self.open_dir_nofollow(name)?))
+        Ok(Arc::new(self.open_dir_nofollow(name).inspect_err(shortage::note)?))
     }
 
     fn open_file(&self, name: &OsStr) -> io::Result<Source> {
@@ -176,5 +178,5 @@ pub fn fill(mut file: &File, buffer: &mut [u8]) -> io::Result<usize> {
 fn open_unfollowed(folder: &Dir, path: impl AsRef<Path>) -> io::Result<File> {
     let mut options = OpenOptions::new();
     options.read(true).follow(FollowSymlinks::No).nonblock(true);
-    Ok(folder.open_with(path, &options)?.into_std())
+    Ok(folder.open_with(path, &options).inspect_err(shortage::note)?.into_std())
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 
 use hashlink::LruCache;
 use parking_lot::Mutex;
+use toolbox_core::state::capacity;
 use toolbox_core::{Environment, state};
 
 use super::Index;
@@ -15,10 +16,7 @@ use super::watch::default_max_watches;
 
 /// A plain scan of fewer names takes a few milliseconds.
 const MIN_ITEMS: usize = 2000;
-/// Each takes one of the 128 inotify queues that a user has by default.
-const MAX_INDEXES: usize = 16;
 const MAX_POLICIES_PER_ROOT: usize = 4;
-const DEFAULT_MEGABYTES: usize = 512;
 const MAX_DEFAULT_WATCHES: usize = 500_000;
 
 #[derive(Clone, Copy)]
@@ -31,10 +29,10 @@ impl Room {
     /// What all the indexes of the process may take together.
     pub fn of_process(env: &Environment) -> Self {
         let number = |name| env.get(name).and_then(|text| text.parse::<usize>().ok());
-        let megabytes = number("TOOLBOX_INDEX_MB").unwrap_or(DEFAULT_MEGABYTES);
+        let bytes = number("TOOLBOX_INDEX_MB").map(|megabytes| megabytes.saturating_mul(1 << 20));
         let default_watches = || default_max_watches().min(MAX_DEFAULT_WATCHES);
         let watches = number("TOOLBOX_INDEX_WATCHES").unwrap_or_else(default_watches);
-        Self { bytes: megabytes.saturating_mul(1 << 20), watches }
+        Self { bytes: bytes.unwrap_or(capacity().sizes.index_bytes), watches }
     }
 }
 
@@ -109,7 +107,7 @@ impl Index {
                 room.watches = room.watches.saturating_sub(other.watches.load(Relaxed));
                 oldest = oldest.or(is_older.then_some(at));
             }
-            let is_tight = all.len() > MAX_INDEXES
+            let is_tight = all.len() > capacity().sizes.indexes
                 || self.bytes.load(Relaxed) >= room.bytes
                 || (self.watches.load(Relaxed) >= room.watches && room.watches < self.cap.watches);
             // An index that is no longer in the list has been ended itself.

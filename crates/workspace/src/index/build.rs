@@ -9,10 +9,11 @@ use std::thread;
 
 use cap_std::fs::{Dir, Metadata};
 use parking_lot::MutexGuard;
-use toolbox_core::{Call, Checkpoint, Environment, Pace};
+use toolbox_core::capacity::SMALL_WORK_BYTES;
+use toolbox_core::{Call, Checkpoint, Environment, Pace, shortage};
 
 use super::Index;
-use super::content::Content;
+use super::content::{Content, MAX_FILE_BYTES};
 use super::refresh::open_folder;
 use super::tree::{Tree, Watched};
 use super::watch::is_on_local_disk;
@@ -32,7 +33,9 @@ pub fn start(index: &Arc<Index>, workspace: &Arc<Workspace>, root: &Root, env: &
         // A relative root leads elsewhere once the process changes its folder.
         if let Some(root) = workspace.open(&call).ok().filter(|root| root.real() == real) {
             let pace = Pace::in_background(&call);
-            let _ = Builder { index: &weak, root: &root, pace, buffer: Vec::new() }.run();
+            shortage::watch(|| {
+                Builder { index: &weak, root: &root, pace, buffer: Vec::new() }.run()
+            });
         }
         weak.upgrade().inspect(|index| index.is_building.store(false, Relaxed));
     };
@@ -87,7 +90,14 @@ impl Builder<'_> {
         let Source::File(file) = folder.open_file(unread.name.as_ref())? else { return Ok(None) };
         let guard = |tree: &mut Tree| guard_file(tree, unread.id, folder, &file);
         let Some(size) = self.with_record(unread, guard).transpose()? else { return Ok(None) };
-        Content::read(&file, size, &mut self.buffer, &self.pace).map(Some)
+        // The file and a decoded copy.
+        let bytes = 2 * size.min(MAX_FILE_BYTES as u64) as usize;
+        let _memory = self.pace.call.reserve_blocking(bytes)?;
+        let content = Content::read(&file, size, &mut self.buffer, &self.pace);
+        if bytes >= SMALL_WORK_BYTES {
+            self.buffer = Vec::new();
+        }
+        content.map(Some)
     }
 
     /// Does nothing if the file has changed in the meantime.
@@ -103,7 +113,7 @@ impl Builder<'_> {
     }
 
     fn with_tree<T>(&self, work: impl FnOnce(&Index, &mut Tree) -> T) -> Option<T> {
-        self.pace.check().ok()?;
+        self.pace.check().and(shortage::check()).ok()?;
         let index = self.index.upgrade()?;
         let room = index.make_room();
         let mut tree = index.tree.lock();

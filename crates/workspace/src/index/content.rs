@@ -14,7 +14,7 @@ use crate::fs::fill;
 /// A search decodes a file of up to this size whole, and so takes it in the encoding that the index
 /// does. It streams a larger one, and may guess another.
 pub const DECODED_WHOLE_BYTES: usize = 4 << 20;
-const MAX_FILE_BYTES: usize = 64 << 20;
+pub const MAX_FILE_BYTES: usize = 64 << 20;
 const FIRST_READ_BYTES: usize = 64 << 10;
 /// A large file holds nearly every gram, so each block of its lines has a signature of its own.
 const BLOCK_BYTES: usize = 32 << 10;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use toolbox_core::{Call, Environment, Result};
+use toolbox_core::{Call, Environment, Result, shortage};
 
 use super::tree::{Guard, ROOT, Tree, Watched};
 use super::watch::is_on_local_disk;
@@ -115,7 +115,7 @@ impl Tree {
         let Some((_, id)) = self.dirty.pop_first() else { return false };
         self.release_folder(id);
         // A walk then meets the same failure on the disk, and reports it.
-        if self.list(id, root, env).is_err() {
+        if self.list(id, root, env).is_err() || shortage::check().is_err() {
             self.close_folder(id);
         }
         true

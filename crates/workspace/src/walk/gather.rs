@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use toolbox_core::{Call, Checkpoint, Pace, Result};
+use toolbox_core::{Call, Checkpoint, Code, Pace, Result, shortage};
 
 use super::page::{Batch, Gathered, Located, Plan, Usage};
 use super::{Entry, Walk};
@@ -47,8 +47,8 @@ impl Walk<'_> {
         let outcome = work_on_all_cores(&shared, call, is_local, new_visitor);
         let Shared { walk, batches, .. } = shared.into_inner();
         let page = Gathered::join(batches, plan, walk.is_done(), &mut walk.left_out);
-        // A deadline that passes during the count costs only the totals.
-        if page.following.is_none() {
+        // A deadline that passes during the count costs only the totals. A shortage leaves gaps.
+        if page.following.is_none() || outcome.as_ref().is_err_and(|error| error.code == Code::Io) {
             outcome?;
             if walk.left_out.first_unreadable.is_some() {
                 // The end of the call makes every later question fail, through no fault of the files.
@@ -78,17 +78,19 @@ where
         return Ok(());
     }
     thread::scope(|scope| {
-        let helper = || work(Pace::new(call, is_local), &mut new_visitor());
+        let helper = || shortage::watch(|| work(Pace::new(call, is_local), &mut new_visitor()));
         // The user's callbacks answer one question at a time.
         let helper_count = if is_local { pace.idle_cores().min(MAX_HELPERS) } else { 0 };
         // A helper that cannot start only makes the walk slower.
         let helpers: Vec<_> = (0..helper_count)
             .flat_map(|_| thread::Builder::new().spawn_scoped(scope, helper))
             .collect();
-        work(pace, &mut visit)?;
-        helpers.into_iter().try_for_each(|helper| {
-            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        let own = work(pace, &mut visit);
+        let of_helpers = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let errors = own.err().into_iter().chain(of_helpers.filter_map(Result::err));
+        errors.min_by_key(|error| error.code != Code::Io).map_or(Ok(()), Err)
     })
 }
 
@@ -108,8 +110,11 @@ fn work_one_batch<T>(
         let visited = visit(entry, &mut batch, pace);
         batch.close_entry(&entry.path);
         // A file that vanished under the walk is simply no longer there.
-        if visited.is_err_and(|error| error.kind() != ErrorKind::NotFound) {
-            outcome = pace.call.check();
+        if let Some(error) = visited.err().filter(|error| error.kind() != ErrorKind::NotFound) {
+            shortage::note(&error);
+            // The error of a wait for memory says more than that the deadline has passed.
+            outcome = pace.call.check().map_err(|stop| error.downcast().unwrap_or(stop));
+            outcome = outcome.and(shortage::check());
             if outcome.is_err() {
                 batch.is_interrupted = true;
                 break;
@@ -119,7 +124,7 @@ fn work_one_batch<T>(
     }
     let mut shared = shared.lock();
     shared.hand_in(position, batch, pace.call);
-    outcome.map(|()| !shared.is_finished())
+    shortage::check().and(outcome).map(|()| !shared.is_finished())
 }
 
 impl<T> Shared<'_, '_, T> {

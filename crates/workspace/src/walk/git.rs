@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use toolbox_core::Environment;
+use toolbox_core::{Environment, shortage};
 
 use super::tracked::Tracked;
 use crate::fs::RemoteRepository;
@@ -130,7 +130,7 @@ pub fn read_file(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     if !path.metadata()?.is_file() {
         return Err(ErrorKind::InvalidInput.into());
     }
-    read_all(File::open(path)?, max_bytes)
+    read_all(File::open(path).inspect_err(shortage::note)?, max_bytes)
 }
 
 pub fn read_all(file: File, max_bytes: u64) -> io::Result<Vec<u8>> {
@@ -139,5 +139,5 @@ pub fn read_all(file: File, max_bytes: u64) -> io::Result<Vec<u8>> {
         return Err(ErrorKind::FileTooLarge.into());
     }
     let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(max_bytes).read_to_end(&mut bytes).map(|_| bytes)
+    file.take(max_bytes).read_to_end(&mut bytes).inspect_err(shortage::note).map(|_| bytes)
 }

@@ -210,7 +210,6 @@ impl Patterns {
 
 impl Recent for Patterns {
     type Key = u128;
-    const MAX_BYTES: usize = 64 << 20;
 
     /// A rough figure, since a matcher does not tell its size.
     fn bytes(&self) -> usize {

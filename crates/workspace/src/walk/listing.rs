@@ -111,7 +111,6 @@ impl Listing {
 
 impl Recent for Listing {
     type Key = (PathBuf, Stamp);
-    const MAX_BYTES: usize = 64 << 20;
 
     fn bytes(&self) -> usize {
         self.names.len() + size_of_val(&*self.items)

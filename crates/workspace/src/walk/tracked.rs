@@ -116,7 +116,6 @@ impl Tracked {
 
 impl Recent for Tracked {
     type Key = (PathBuf, Stamp);
-    const MAX_BYTES: usize = 64 << 20;
 
     fn bytes(&self) -> usize {
         self.paths.capacity() + size_of_val(&*self.starts)

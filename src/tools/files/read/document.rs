@@ -3,7 +3,9 @@
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use toolbox_convert::{Container, Converted, MAX_FILE_BYTES, Pages, Request, check_size, convert};
+use toolbox_convert::{
+    Container, Converted, MAX_FILE_BYTES, Pages, Request, check_size, convert, memory_needed,
+};
 use toolbox_core::{Code, ToolError};
 use toolbox_documents::charset::Charset;
 
@@ -34,6 +36,7 @@ impl Source<'_> {
             return as_it_is(toolbox_convert::misnamed(shown));
         };
         check_size(self.size, shown)?;
+        let _memory = self.call.reserve_blocking(memory_needed(self.size as usize))?;
         let mut bytes = Vec::with_capacity(self.size as usize);
         self.reader_at(0)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         let converted =

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod collector;
+mod memory;
 mod parts;
 mod query;
 mod scanner;
@@ -93,7 +94,7 @@ impl Tool for SearchText {
     const EFFECT: Effect = Effect::Reads;
     const ERRORS: &[Code] =
         &[Code::NotFound, Code::OutsideRoot, Code::ProtectedPath, Code::PermissionDenied];
-    const EXECUTION: Execution = Execution::Blocking;
+    const EXECUTION: Execution = Execution::Walking;
     const READS_ENV: bool = true;
     type Options = WalkOptions;
     type Input = Input;

@@ -12,6 +12,7 @@ use toolbox_workspace::fs::fill;
 use toolbox_workspace::index::Span;
 
 use super::collector::Collector;
+use super::memory::FileMemory;
 use super::scanner::search_lines;
 
 /// How far from a piece to look for a byte that no match can hold. As much again is read beyond
@@ -25,16 +26,19 @@ pub struct PartScanner<'a> {
     pub buffer: &'a mut Vec<u8>,
     pub collector: Collector<'a>,
     pub pace: &'a Pace<'a>,
+    pub memory: &'a FileMemory<'a>,
 }
 
 impl PartScanner<'_> {
-    pub fn scan(&mut self, spans: &[Span]) -> io::Result<()> {
+    pub fn scan(mut self, spans: &[Span]) -> io::Result<()> {
+        let longest = spans.iter().map(|span| span.bytes.len()).max().unwrap_or(0);
         for span in spans {
             if !self.collector.keeps_searching() {
                 break;
             }
             self.collector.lines_before = span.lines_before;
             if span.pieces.is_empty() || !self.scan_long_line(span)? {
+                self.memory.hold(longest)?;
                 let length = self.read(span.bytes.clone())?;
                 let text = &self.buffer[..length];
                 search_lines(self.searcher, self.matcher, text, &mut self.collector, self.pace)?;

@@ -14,13 +14,12 @@ use toolbox_workspace::index::DECODED_WHOLE_BYTES;
 use toolbox_workspace::walk::{Batch, Entry};
 
 use super::collector::Collector;
+use super::memory::{FileMemory, MAX_HELD_BYTES};
 use super::parts::PartScanner;
 use super::{Query, SearchMatch};
 
 /// Enough for most source files, and all that is read of a binary one.
 const FIRST_READ_BYTES: usize = 64 << 10;
-/// The longest line, and the largest file for a search across lines.
-const MAX_HELD_BYTES: usize = 256 << 20;
 
 /// One thread's searcher and buffer.
 pub struct Scanner<'a> {
@@ -34,15 +33,7 @@ pub struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(query: &'a Query, call: &'a Call) -> Self {
-        let searcher = SearcherBuilder::new()
-            .line_terminator(LineTerminator::crlf())
-            .multi_line(query.multiline)
-            .before_context(query.context)
-            .after_context(query.context)
-            .bom_sniffing(false)
-            .heap_limit(Some(MAX_HELD_BYTES))
-            .build();
-        let buffer = vec![0; FIRST_READ_BYTES];
+        let (searcher, buffer) = (new_searcher(query), vec![0; FIRST_READ_BYTES]);
         Self { query, matcher: query.matcher.clone(), searcher, buffer, call }
     }
 
@@ -56,6 +47,21 @@ impl<'a> Scanner<'a> {
             return Ok(());
         }
         pace.check()?;
+        let memory = FileMemory::new(pace);
+        let outcome = self.scan_file(entry, batch, pace, &memory);
+        if memory.is_used() {
+            (self.searcher, self.buffer) = (new_searcher(self.query), vec![0; FIRST_READ_BYTES]);
+        }
+        outcome
+    }
+
+    fn scan_file(
+        &mut self,
+        entry: &Entry,
+        batch: &mut Batch<SearchMatch>,
+        pace: &Pace,
+        memory: &FileMemory,
+    ) -> io::Result<()> {
         let source = entry.open()?;
         if let (Source::File(file), Some(parts), false) =
             (&source, &entry.parts, self.query.multiline)
@@ -63,12 +69,13 @@ impl<'a> Scanner<'a> {
         {
             let Self { query, matcher, searcher, buffer, call } = self;
             let collector = Collector::new(query, matcher, &entry.path, batch, call);
-            return PartScanner { file, matcher, searcher, buffer, collector, pace }.scan(&spans);
+            let parts = PartScanner { file, matcher, searcher, buffer, collector, pace, memory };
+            return parts.scan(&spans);
         }
         let (bytes, stream) = match &source {
             Source::Bytes(bytes) => (&bytes[..], None),
             Source::File(file) => {
-                let (length, is_whole) = self.load(file)?;
+                let (length, is_whole) = self.load(file, memory)?;
                 (&self.buffer[..length], (!is_whole).then_some(file))
             }
         };
@@ -97,17 +104,23 @@ impl<'a> Scanner<'a> {
             }
             return search_lines(&mut self.searcher, &self.matcher, &text, &mut collector, pace);
         };
+        let size = size_of_file(file)?;
         if charset.bom {
             file.rewind()?;
             let text = charset.decoder(Polled(file, pace));
-            return self.searcher.search_reader(&self.matcher, text, &mut collector);
+            return self.searcher.search_reader(
+                &self.matcher,
+                memory.stream(text, size),
+                &mut collector,
+            );
         }
-        self.searcher.search_reader(&self.matcher, LateDecoder::new(file, pace)?, &mut collector)
+        let text = memory.stream(LateDecoder::new(file, pace)?, size);
+        self.searcher.search_reader(&self.matcher, text, &mut collector)
     }
 
     /// Reads the file, or the start of a large or binary one, into the buffer. Gives the number of
     /// bytes, and whether that was all of it.
-    fn load(&mut self, file: &File) -> io::Result<(usize, bool)> {
+    fn load(&mut self, file: &File, memory: &FileMemory) -> io::Result<(usize, bool)> {
         let head = fill(file, &mut self.buffer[..FIRST_READ_BYTES])?;
         if head < FIRST_READ_BYTES {
             return Ok((head, true));
@@ -117,15 +130,31 @@ impl<'a> Scanner<'a> {
         } else {
             DECODED_WHOLE_BYTES
         };
-        let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX).max(head);
+        let size = size_of_file(file)?.max(head);
         if size > limit || Charset::of_head(&self.buffer).is_none() {
             return Ok((head, false));
         }
+        memory.hold(size)?;
         if self.buffer.len() < size {
             self.buffer.resize(size, 0);
         }
         Ok((head + fill(file, &mut self.buffer[head..size])?, true))
     }
+}
+
+fn new_searcher(query: &Query) -> Searcher {
+    SearcherBuilder::new()
+        .line_terminator(LineTerminator::crlf())
+        .multi_line(query.multiline)
+        .before_context(query.context)
+        .after_context(query.context)
+        .bom_sniffing(false)
+        .heap_limit(Some(MAX_HELD_BYTES))
+        .build()
+}
+
+fn size_of_file(file: &File) -> io::Result<usize> {
+    Ok(usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX))
 }
 
 /// A long text is searched in pieces, so that a slow expression can be stopped on the way.

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use toolbox_core::{Call, Code, Effect, Memory, NextCursor, Paging, Result, Text, Tool, state};
+use toolbox_core::{Call, Code, Effect, Memory, NextCursor, Paging, Result, Text, Tool};
 use toolbox_net::{Reply, Request, UrlPolicy};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::bytes_to_fill;
 use super::output::{self, Output};
-use crate::tools::web::cache::{Cache, Document, Key, Owner};
+use crate::tools::web::cache::{self, Document, Key, Owner};
 use crate::tools::web::media::{Kind, Media};
 use crate::tools::web::{UrlOptions, reach};
 
@@ -94,7 +94,7 @@ impl HttpGet {
             let needed = offset.saturating_add(call.budget().left()).saturating_add(4);
             document.url == url.as_str() && (is_whole || document.content.len() > needed)
         };
-        let kept = state::process::<Cache>().get(&self.key(version, call)?).filter(reaches);
+        let kept = cache::get(&self.key(version, call)?).filter(reaches);
         let (download, document) = match kept {
             Some(document) => (earlier, document),
             None => self.keep(url, &self.download(url, offset, call).await?, call)?,
@@ -120,7 +120,7 @@ impl HttpGet {
         let version = xxh3_64_with_seed(content.as_bytes(), xxh3_64(url.as_str().as_bytes()));
         let (url, content_type) = (url.to_string(), Media::of(reply).name);
         let document = Arc::new(Document { url, content_type, content, ..Document::default() });
-        state::process::<Cache>().insert(self.key(version, call)?, Arc::clone(&document));
+        cache::keep(self.key(version, call)?, &document);
         Ok((Download(version, reply.status, !reply.truncated), document))
     }
 

@@ -179,7 +179,10 @@ async fn send(policy: &UrlPolicy, input: RequestInput, call: &Call) -> Result<Ou
         request = request.body(kind, as_form(kind, &body)?.unwrap_or(body))?;
     }
     let reply = policy.send(request, call).await.map_err(|error| match error.code {
-        Code::Timeout if error.retryable && !is_safe => unconfirmed(),
+        // Only a request that never left the queue is told when to try again.
+        Code::Timeout if error.retryable && error.retry_after_ms.is_none() && !is_safe => {
+            unconfirmed()
+        }
         _ => error,
     })?;
     // Even a reply that is not text is a result: an error would invite a second request.

@@ -1,0 +1,148 @@
+//! The process's one budget of threads, memory, descriptors and disk.
+//!
+//! [`Sizes`] divides it. Work borrows from a [`Pool`], and queues when that is used up. What is kept
+//! between calls has a size to stay under.
+//!
+//! Work takes from the pools in the order of [`Capacity`]'s fields, and holds at most one loan from
+//! each. So no two calls wait for each other.
+
+mod meter;
+mod pool;
+mod sizes;
+mod system;
+mod threads;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use meter::{Charge, Meter};
+pub use pool::{Loan, Owner, Pool};
+pub use sizes::Sizes;
+use threads::Threads;
+use tokio::sync::oneshot;
+
+use crate::state::capacity;
+use crate::{Call, Result, shortage};
+
+/// Work that needs less memory than this does not ask for it. The number of threads bounds its sum.
+pub const SMALL_WORK_BYTES: usize = 4 << 20;
+const COMPUTE_THREADS: usize = 16;
+
+pub struct Capacity {
+    /// Threads for calls that read or change a few files on the disk.
+    pub(crate) file_calls: Pool,
+    /// Threads for calls that go through a whole tree. They are apart, as they can take long.
+    pub(crate) walks: Pool,
+    /// Threads for calls that wait for a session or an adapter, which may never answer.
+    pub(crate) remote_calls: Pool,
+    /// Places for the calls on a session's commands, which block a thread only now and then.
+    pub(crate) remote_commands: Pool,
+    pub commands: Pool,
+    pub connections: Pool,
+    /// Bytes of replies.
+    pub downloads: Pool,
+    /// Bytes for [`Call::reserve`]. A transaction locks its paths before this.
+    work: Pool,
+    /// Threads for [`Call::blocking`].
+    compute: Pool,
+    pub converters: Pool,
+
+    pub sizes: Sizes,
+    /// Bytes of disk.
+    pub logs: Meter,
+    /// Bytes of memory in conversations that have a `scope`, and in the others.
+    pub(crate) scopes: Meter,
+    pub(crate) runs: Meter,
+    pub(crate) threads: Threads,
+    has_freed_memory: AtomicBool,
+}
+
+impl Capacity {
+    pub(crate) fn of_process() -> Self {
+        let sizes = Sizes::of_process();
+        let per_remote = sizes.remote_calls.div_ceil(4);
+        Self {
+            file_calls: Pool::new("other calls on files to end", sizes.file_calls),
+            walks: Pool::new("other searches, listings and diffs to end", sizes.walks),
+            remote_calls: Pool::new("other calls on remote files to end", sizes.remote_calls)
+                .with_most_per_owner(per_remote),
+            remote_commands: Pool::new("other remote commands to end", 4 * sizes.remote_calls)
+                .with_most_per_owner(2 * per_remote),
+            commands: Pool::new("other commands to end, so this one did not start", sizes.commands),
+            connections: Pool::new(
+                "other requests to end, so this one was not sent",
+                sizes.connections,
+            ),
+            downloads: Pool::new("memory for the reply", sizes.download_bytes),
+            work: Pool::new("memory", sizes.work_bytes),
+            compute: Pool::new("a thread", COMPUTE_THREADS),
+            converters: Pool::new("other documents to be converted", sizes.converters),
+            sizes,
+            logs: Meter::default(),
+            scopes: Meter::default(),
+            runs: Meter::default(),
+            threads: Threads::default(),
+            has_freed_memory: AtomicBool::new(false),
+        }
+    }
+
+    /// Has the next sweep hand freed memory back to the system.
+    pub(crate) fn note_freed_memory(&self) {
+        self.has_freed_memory.store(true, Relaxed);
+    }
+
+    pub(crate) fn trim_memory(&self) {
+        if self.has_freed_memory.swap(false, Relaxed) {
+            system::trim_memory();
+        }
+    }
+}
+
+/// Memory that is set aside for some work, until it is dropped.
+#[must_use]
+pub struct Reserved(Option<Loan>);
+
+impl Drop for Reserved {
+    fn drop(&mut self) {
+        if self.0.is_some() {
+            capacity().note_freed_memory();
+        }
+    }
+}
+
+impl Call {
+    /// Waits for memory, before work that needs about `bytes` of it.
+    pub async fn reserve(&self, bytes: usize) -> Result<Reserved> {
+        if bytes < SMALL_WORK_BYTES {
+            return Ok(Reserved(None));
+        }
+        Ok(Reserved(Some(capacity().work.take(bytes, self).await?)))
+    }
+
+    /// As [`Self::reserve`], on a thread that may block.
+    pub fn reserve_blocking(&self, bytes: usize) -> Result<Reserved> {
+        let loan = (bytes >= SMALL_WORK_BYTES).then(|| capacity().work.take_blocking(bytes, self));
+        loan.transpose().map(Reserved)
+    }
+
+    /// Runs blocking or CPU-heavy `work` off the shared runtime.
+    pub async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Call) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let loan = capacity().compute.take(1, self).await?;
+        let (call, (sender, receiver)) = (self.clone(), oneshot::channel());
+        let run = capacity().threads.hire().map_err(|_| shortage::no_thread())?;
+        run(Box::new(move || {
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| call.check().and_then(|()| work(&call))));
+            Box::new(move || {
+                drop(loan);
+                let _ = sender.send(outcome);
+            })
+        }));
+        let outcome = receiver.await.expect("a hired thread does its work");
+        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+}
