@@ -8,7 +8,7 @@ import { codingToolkit, readFile } from 'toolbox-native';
 import { docx, paragraph } from '../../__test__/support/documents.js';
 import { scratch } from '../../__test__/support/index.js';
 import { NEEDLE, sourceTree } from '../../bench/trees.js';
-import { slowRemote } from './remote.js';
+import { slowSession } from './remote.js';
 
 /** Long enough for a whole queue to be served. */
 export const PATIENT = { timeoutMs: 200_000 };
@@ -28,12 +28,12 @@ export async function eventually(holds, problem) {
   }
 }
 
-/** What the other users do, again and again: a job, an indexed search, a document, a remote read. */
+/** What the other users do, again and again: a job, an indexed search, a document, a session's read. */
 function otherWork() {
   const root = scratch();
   sourceTree(join(root, 'tree'), 2100, 500);
   const { tools } = codingToolkit({ root });
-  const remote = slowRemote(20);
+  const remote = slowSession(20);
   return [
     async () => {
       const command = 'seq 30000; sleep 60';

@@ -1,29 +1,35 @@
-// 500 calls each on two remotes that never answer and on one that is slow. Others are still served.
+// 1,500 calls on a session and an adapter that never answer, and 500 on slow ones. A quiet session
+// and the disk are still served.
 
 import assert from 'node:assert/strict';
 import { measure, PATIENT, times } from './measure.js';
-import { slowRemote } from './remote.js';
+import { NEVER, slowAdapter, slowSession } from './remote.js';
 
-const hung = [1, 2].map(() => slowRemote(Infinity, { timeoutMs: 5000 }));
-const [busy, quiet] = [slowRemote(20, PATIENT), slowRemote(20)];
-await quiet.read();
+const hungSession = slowSession(NEVER, { timeoutMs: 5000 });
+const hung = [hungSession.read, hungSession.run, slowAdapter(NEVER, { timeoutMs: 5000 }).read];
+const busy = [slowSession(20, PATIENT).read, slowAdapter(20, PATIENT).read];
+const quiet = slowSession(20);
+await quiet.run();
 
 let slowest = 0;
 async function useQuietOne() {
-  for (let call = 0; call < 20; call++) {
-    const start = performance.now();
-    assert.equal(await quiet.read(), 'x');
-    slowest = Math.max(slowest, performance.now() - start);
+  for (let round = 0; round < 10; round++) {
+    for (const call of [quiet.read, quiet.run]) {
+      const start = performance.now();
+      assert.equal(await call(), 'x');
+      slowest = Math.max(slowest, performance.now() - start);
+    }
   }
 }
 
-const { p99 } = await measure(() =>
+const load = () =>
   Promise.all([
-    times(1000, (n) => assert.rejects(hung[n % 2].read(), { code: 'timeout', retryable: true })),
-    times(500, async () => assert.equal(await busy.read(), 'x')),
+    times(1500, (n) => assert.rejects(hung[n % 3](), { code: 'timeout', retryable: true })),
+    times(500, async (n) => assert.equal(await busy[n % 2](), 'x')),
     useQuietOne(),
-  ]),
-);
-console.log(`Another remote's slowest read: ${slowest.toFixed(0)} ms`);
-assert.ok(slowest < 1000, 'a remote waited for another');
+  ]);
+// Up to 64 file calls wait for their answers, and the hung session's 32 commands to start.
+const { p99 } = await measure(load, 140);
+console.log(`The quiet session's slowest call: ${slowest.toFixed(0)} ms`);
+assert.ok(slowest < 2500, 'a session waited for those that hang');
 assert.ok(p99 < 50, "another root's read was held up");
