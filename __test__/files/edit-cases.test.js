@@ -42,6 +42,24 @@ for (const [name, content, oldText, newText, expected] of [
     'load()\n    save()',
     `${F}    save()\n`,
   ],
+  ...[
+    ['a shell block', 'if a; then\n  b=1\nc\n', 'b=1', 'b=1\nfi'],
+    ['a conditional', '#if A\nint f() {\n  return a;\n}\n', 'return a;', 'return a;\n#endif'],
+    ['a function', 'fn a() {\n  b()\nfn c() {}\n', 'b()', 'b(x(\n      y))\n}\n\n#[test]'],
+    [
+      'a where clause',
+      'where\n    U: Try,\n\n    fn a() {}\n',
+      'U: Try,',
+      'U: Try,\n{\n    type A = B;',
+    ],
+    ['an item', '* One and\n  two.\n  Three.\n', 'two.', 'two.\n* Four and'],
+  ].map(([what, content, oldText, newText]) => [
+    `leaves the line that ends ${what}`,
+    content,
+    oldText,
+    newText,
+    content.replace(oldText, newText),
+  ]),
   [
     'leaves a new function at the margin',
     F,
@@ -216,6 +234,12 @@ for (const [name, content, oldText, newText, expected] of [
 }
 
 for (const [name, content, pairs, message] of [
+  [
+    'could be the child or the neighbour of a bare key',
+    'on:\n  pull_request:\n\nenv: {}\n',
+    [['pull_request:', 'pull_request:\n  workflow_dispatch:']],
+    /indentation/,
+  ],
   ['could belong at two levels', F, [['load()', 'load()\nsave()']], /indentation/],
   [
     'adds a line among uneven ones',

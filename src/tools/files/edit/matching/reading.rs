@@ -24,6 +24,15 @@ static LATER_BRANCH: LazyLock<Regex> =
 static HERE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"<<[-~]?['"]?[A-Z_]{2}"#));
 static YAML_ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^(?:- |[-.\w"'$]+:(?: |$))"#));
 
+/// Words that end a block, each with the words that must come before it in that block.
+const BLOCK_ENDS: &[(&str, &[&str])] = &[
+    ("fi", &["if", "elif", "else"]),
+    ("done", &["for", "while", "until", "do"]),
+    ("esac", &["case"]),
+    ("#else", &["#if", "#ifdef", "#ifndef", "#elif"]),
+    ("#endif", &["#if", "#ifdef", "#ifndef", "#elif", "#else"]),
+];
+
 pub enum Reading {
     AsGiven,
     /// The new text takes the place of the line's indentation too.
@@ -78,7 +87,19 @@ pub fn read(text: &str, range: &Range<usize>, old: &str, new: &str) -> Result<Re
     else {
         return Ok(Reading::AsGiven);
     };
-    match typed.judge(&site, width(&indent), is_block, faults(&shifted).cmp(&faults(new))) {
+    let parents = site.parents(width(&indent));
+    // Rust's `where` clause ends at a brace that stands level with it.
+    let is_body =
+        typed.levels[1].core == "{" && parents.first().is_some_and(|it| it.core == "where");
+    if is_body || typed.ends_outer_block() || typed.goes_on_with_outer_list(&parents) {
+        return Ok(Reading::AsGiven);
+    }
+    let verdict = typed.judge(&site, width(&indent), is_block, faults(&shifted).cmp(&faults(new)));
+    // A line that had no body, such as a bare key in YAML, may as well get a neighbour as a child.
+    let is_bare = old_first.core().ends_with(':')
+        && site.next().is_none_or(|next| next.width <= width(&indent));
+    let fits_as_given = is_bare && typed.levels[1].width == width(&indent);
+    match verdict.filter(|&shifts| !(shifts && fits_as_given)) {
         Some(true) => Ok(Reading::Shifted(shifted)),
         Some(false) => Ok(Reading::AsGiven),
         None => Err(Code::NoMatch.error(format!(
@@ -112,6 +133,38 @@ impl<'a> Typed<'a> {
             && levels.iter().all(|line| line.width >= width(margin));
         let is_tight = lines::split(new).nth(1).is_some_and(|line| !line.is_blank());
         is_relative.then_some(Self { levels, is_tight })
+    }
+
+    /// Whether a line at the margin ends a block that the text did not begin. Such a line lies further
+    /// out than the first, so it has its true indentation.
+    fn ends_outer_block(&self) -> bool {
+        let word = |line: &Level<'a>| line.core.split([' ', ';']).next().unwrap_or_default();
+        let (mut brackets, mut begun) = (0_usize, Vec::new());
+        self.levels.windows(2).any(|pair| {
+            let (above, line) = (pair[0], pair[1]);
+            brackets = above.core.bytes().fold(brackets, |open, byte| match byte {
+                b'(' | b'[' | b'{' => open + 1,
+                b')' | b']' | b'}' => open.saturating_sub(1),
+                _ => open,
+            });
+            let holds =
+                |starts: &[&str]| above.core.split([' ', ';']).any(|it| starts.contains(&it));
+            begun
+                .extend(BLOCK_ENDS.iter().filter(|(_, starts)| holds(starts)).map(|(end, _)| *end));
+            let is_end = BLOCK_ENDS.iter().any(|(end, _)| *end == word(&line));
+            line.width == self.levels[0].width
+                && ((line.closes() && brackets == 0) || (is_end && !begun.contains(&word(&line))))
+        })
+    }
+
+    /// Whether the second line is the next item of a list that the first line lies inside.
+    fn goes_on_with_outer_list(&self, parents: &[Level]) -> bool {
+        let (first, second) = (self.levels[0], self.levels[1]);
+        ["* ", "- ", "+ "].iter().any(|bullet| {
+            let is_item = |line: &Level| line.core.starts_with(bullet);
+            let is_sibling = |parent: &Level| parent.width == second.width && is_item(parent);
+            is_item(&second) && !is_item(&first) && parents.iter().any(is_sibling)
+        })
     }
 
     /// Whether to move the later lines in. `None` where it is unclear.
