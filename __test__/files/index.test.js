@@ -186,3 +186,27 @@ test('past the cap, the root used longest ago loses its index', LINUX, () => {
   };
   runAlone(scenario, { env: { TOOLBOX_INDEX_WATCHES: '5000' } });
 });
+
+test('a few large files earn an index, and one huge file does not', LINUX, () => {
+  const scenario = async ({ watches }) => {
+    const { scratch } = await import('./__test__/support/index.js');
+    const text = 'some words\n'.repeat(100_000);
+    const bytesRead = () => Number(fs.readFileSync('/proc/self/io', 'utf8').match(/\d+/)[0]);
+    const huge = createSearchTextTool({ root: scratch({ huge: text.repeat(20) }) });
+    for (let call = 0; call < 5; call++) await found(huge, 'needle');
+    await sleep(100);
+    assert.equal(watches(), 0);
+
+    const files = Array.from({ length: 20 }, (_, at) => [at, at ? text : `${text}needle\n`]);
+    const search = createSearchTextTool({ root: scratch(Object.fromEntries(files)) });
+    for (let tries = 0, bytes = Infinity; bytes > text.length; tries++) {
+      assert.ok(tries < 1000, 'the index never came');
+      await sleep(25);
+      const before = bytesRead();
+      const { matches } = await search.execute({ query: 'needle' });
+      assert.deepEqual(matches, [{ path: '0', line: 100_001, preview: 'needle' }]);
+      bytes = bytesRead() - before;
+    }
+  };
+  runAlone(scenario);
+});

@@ -46,6 +46,8 @@ use crate::{Root, Workspace, WorkspaceOptions};
 const LOCK_WAIT: Duration = Duration::from_millis(100);
 /// How long a query spends on listing changed folders. It reads the rest from the disk as it goes.
 const REFRESH_TIME: Duration = Duration::from_millis(5);
+/// Reading this much takes about as long as opening a file.
+const BYTES_PER_ITEM: usize = 8 << 10;
 
 /// Where a listing or a search works, and what it must leave alone.
 #[derive(Deserialize, JsonSchema)]
@@ -92,6 +94,12 @@ pub struct IndexedRoot<'a> {
 }
 
 impl IndexedRoot<'_> {
+    /// Notes a text that a search has read, since a few large files earn an index as many small
+    /// ones do. One huge file does not.
+    pub fn count_text(&self, bytes: usize) {
+        self.items_passed.fetch_add(bytes.min(DECODED_WHOLE_BYTES) / BYTES_PER_ITEM, Relaxed);
+    }
+
     /// What the index knows, with every change up to now taken into account.
     pub(crate) fn view(&self, scope: Scope, sought: Option<Sought>) -> Result<Option<View>> {
         let Self { root, call, .. } = self;

@@ -161,7 +161,7 @@ fn search(
     };
     let plan = Plan::for_matches(input.limit, call);
     let page = Walk::new(root, &selection)?.gather(plan, call, || {
-        let mut scanner = Scanner::new(query, call);
+        let mut scanner = Scanner::new(query, root, call);
         move |entry: &Entry, batch: &mut Batch<_>, pace: &Pace| scanner.scan(entry, batch, pace)
     })?;
     root.root.check_session().map(|()| page)

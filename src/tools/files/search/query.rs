@@ -8,6 +8,8 @@ use toolbox_core::{Code, Result};
 use super::{Input, Position};
 
 const MAX_REGEX_BYTES: usize = 32 << 20;
+/// The matcher looks for a longer literal as it would for an expression.
+const MAX_QUICK_BYTES: usize = 64;
 /// These are operators bare in our syntax, and after a backslash in grep's.
 const SWAPPED_IN_GREP: [char; 7] = ['|', '(', ')', '{', '}', '+', '?'];
 const OTHER_OPERATORS: [char; 6] = ['\\', '.', '*', '[', '^', '$'];
@@ -38,6 +40,9 @@ pub struct Query {
     /// Literal, or in the matcher's own syntax.
     pub text: String,
     pub matcher: RegexMatcher,
+    /// Whether no text can make it slow. It then needs no checkpoints within a file, which cost a
+    /// copy of the file and a count of its lines.
+    pub is_quick: bool,
     pub multiline: bool,
     /// Whether a line break in the query stands for CRLF too.
     pub folds_crlf: bool,
@@ -77,6 +82,9 @@ impl Query {
         Ok(Self {
             syntax,
             matcher,
+            is_quick: is_literal
+                && !(input.ignore_case || input.whole_word)
+                && text.len() <= MAX_QUICK_BYTES,
             multiline,
             folds_crlf: multiline && (is_literal || !text.contains("\\r")),
             context: input.context,

@@ -10,7 +10,7 @@ use grep_searcher::{Searcher, SearcherBuilder};
 use toolbox_core::{Call, Checkpoint, Pace, Result, ToolError};
 use toolbox_documents::charset::{Charset, LateDecoder, Polled, line_break};
 use toolbox_workspace::fs::{Kind, Source, fill};
-use toolbox_workspace::index::DECODED_WHOLE_BYTES;
+use toolbox_workspace::index::{DECODED_WHOLE_BYTES, IndexedRoot};
 use toolbox_workspace::walk::{Batch, Entry};
 
 use super::collector::Collector;
@@ -28,13 +28,14 @@ pub struct Scanner<'a> {
     matcher: RegexMatcher,
     searcher: Searcher,
     buffer: Vec<u8>,
+    root: &'a IndexedRoot<'a>,
     call: &'a Call,
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(query: &'a Query, call: &'a Call) -> Self {
+    pub fn new(query: &'a Query, root: &'a IndexedRoot<'a>, call: &'a Call) -> Self {
         let (searcher, buffer) = (new_searcher(query), vec![0; FIRST_READ_BYTES]);
-        Self { query, matcher: query.matcher.clone(), searcher, buffer, call }
+        Self { query, matcher: query.matcher.clone(), searcher, buffer, root, call }
     }
 
     pub fn scan(
@@ -67,7 +68,7 @@ impl<'a> Scanner<'a> {
             (&source, &entry.parts, self.query.multiline)
             && let Some(spans) = parts.spans(file, self.query.context)
         {
-            let Self { query, matcher, searcher, buffer, call } = self;
+            let Self { query, matcher, searcher, buffer, call, .. } = self;
             let collector = Collector::new(query, matcher, &entry.path, batch, call);
             let parts = PartScanner { file, matcher, searcher, buffer, collector, pace, memory };
             return parts.scan(&spans);
@@ -92,6 +93,7 @@ impl<'a> Scanner<'a> {
         let mut collector =
             Collector::new(self.query, &self.matcher, &entry.path, batch, self.call);
         let Some(mut file) = stream else {
+            self.root.count_text(bytes.len());
             let decoded = (charset != Charset::UTF_8).then(|| charset.decode(bytes).0);
             let text = decoded.as_ref().map_or(bytes, |text| text.as_bytes());
             let text = with_plain_breaks(text, self.query.folds_crlf);
@@ -102,9 +104,13 @@ impl<'a> Scanner<'a> {
                     &mut collector,
                 );
             }
+            if self.query.is_quick && text.len() <= DECODED_WHOLE_BYTES {
+                return self.searcher.search_slice(&self.matcher, &text, &mut collector);
+            }
             return search_lines(&mut self.searcher, &self.matcher, &text, &mut collector, pace);
         };
         let size = size_of_file(file)?;
+        self.root.count_text(size);
         if charset.bom {
             file.rewind()?;
             let text = charset.decoder(Polled(file, pace));
