@@ -111,7 +111,9 @@ impl<'a> Repository<'a> {
     pub async fn deleted(&self, sides: &[String]) -> Result<Vec<u8>> {
         let listing = ["--name-only", "--no-renames", "--diff-filter=D"];
         let sides = sides.iter().map(String::as_str);
-        self.git(DIFF.split(' ').chain(listing).chain(sides).chain(["--"]), Vec::new()).await
+        // Git would otherwise read each file whose time has changed.
+        let diff = ["-c", "diff.autoRefreshIndex=false"].into_iter().chain(DIFF.split(' '));
+        self.git(diff.chain(listing).chain(sides).chain(["--"]), Vec::new()).await
     }
 
     pub async fn ignores(&self, path: &str) -> bool {
