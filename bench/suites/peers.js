@@ -34,7 +34,8 @@ async function inProcess(root) {
   let version = 0;
   const nextEdit = () => ({ oldText: `version(${version});`, newText: `version(${++version});` });
   const read = { work: 'Read a 10 KB file', plan: QUICK, shows: 'export function' };
-  const edit = { work: 'Edit a 10 KB file', plan: QUICK };
+  // No floor, because we flush the file and the peers do not, so the ratio depends on the disk.
+  const edit = { work: 'Edit a 10 KB file', plan: QUICK, targets: {} };
   const search = { work: 'Search 2,000 files, 20 MB', plan: SLOW, shows: 'module1950.ts' };
   const list = { work: 'List 2,000 files', plan: SLOW, shows: 'package0' };
   const ours = new Map([
@@ -47,8 +48,7 @@ async function inProcess(root) {
     mastra('edit_file', { path: 'module.ts', old_string: oldText, new_string: newText });
   const pairings = [
     [read, 'Mastra `read_file`', () => mastra('read_file', { path: 'module.ts' })],
-    // This row has no floor, because we flush the file to disk and Mastra does not.
-    [edit, 'Mastra `edit_file`', () => mastraEdit(nextEdit()), {}],
+    [edit, 'Mastra `edit_file`', () => mastraEdit(nextEdit())],
     [search, 'Mastra `grep`', () => mastra('grep', { pattern: NEEDLE })],
     [list, 'Mastra `list_files`', () => mastra('list_files', { path: '.', maxDepth: 9 })],
     [read, 'MCP `read_text_file`', () => mcp.call('read_text_file', { path: file })],
@@ -57,7 +57,8 @@ async function inProcess(root) {
   ];
 
   const rows = [];
-  for (const [task, peer, theirs, targets = { floor: 1 }] of pairings) {
+  for (const [task, peer, theirs] of pairings) {
+    const { targets = { floor: 1 } } = task;
     const contenders = { ours: ours.get(task), theirs };
     for (const contender of Object.values(contenders)) {
       const output = JSON.stringify(await contender());
