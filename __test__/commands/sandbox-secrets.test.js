@@ -187,6 +187,13 @@ test('no git command prints a token, in any repository of the root', LINUX, asyn
   }
 });
 
+test('a token in the user’s own git settings is not printed', LINUX, async () => {
+  const settings = '[url "https://me:c4nary-3@a.test/"]\ninsteadOf = https://a.test/\n';
+  const { succeeds } = setUp({ '.gitconfig': `[user]\nname = Test\n${settings}` });
+  for (const sandbox of [undefined, false])
+    assert.match(await succeeds('git config -l', sandbox), /^(?!.*c4nary).*user\.name=Test/s);
+});
+
 test('cp copies an .env file blanked', LINUX, async () => {
   const { root, succeeds } = setUp({ 'project/a/.env': ENV, 'project/a/b/.env': ENV });
   await succeeds('cp -r a plain && cp -a a kept && cp a/.env one && install -m 644 a/.env two');

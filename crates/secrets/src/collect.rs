@@ -42,6 +42,8 @@ pub struct Secrets {
     found: BTreeSet<Secret>,
     /// The values, and parts of addresses, that are no secret. A word in them is an ordinary one.
     public: BTreeSet<String>,
+    /// The server's `HOME`, where git keeps the user's own settings.
+    home: Option<PathBuf>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +79,12 @@ impl Secrets {
     /// As [`Self::add_variables`], for the server's own, whose secrets no command inherits. A plain
     /// word among them is masked only where it stands as a credential.
     pub fn add_withheld<'a>(&mut self, all: impl Iterator<Item = (&'a String, &'a String)>) {
-        all.for_each(|(name, value)| self.add_from(name, value, Source::Withheld));
+        for (name, value) in all {
+            self.add_from(name, value, Source::Withheld);
+            if name == "HOME" || (name == "USERPROFILE" && self.home.is_none()) {
+                self.home = Some(value.into());
+            }
+        }
     }
 
     /// Adds the secrets of a file that passes [`crate::is_secrets_file`], wherever it was read.
@@ -100,8 +107,11 @@ impl Secrets {
         folders.try_for_each(|folder| self.read_files(files::in_folder(folder)?))
     }
 
-    /// Reads the files with secrets in `root` and below it.
+    /// Reads the files with secrets in `root` and below it, and the user's own git settings. It is
+    /// for a command from which no sandbox hides these.
     pub fn read_tree(&mut self, root: &Path) -> Result<()> {
+        let users = self.home.iter().flat_map(|home| git::USERS_FILES.map(|file| home.join(file)));
+        self.read_files(users.collect())?;
         self.read_files(files::in_tree(root)?)
     }
 

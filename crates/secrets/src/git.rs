@@ -12,6 +12,9 @@ use regex::Regex;
 use crate::login::logins;
 use crate::recognise::{address_secrets, is_secret, secret_texts};
 
+/// In the home folder.
+pub const USERS_FILES: [&str; 4] =
+    [".gitconfig", ".git-credentials", ".config/git/config", ".config/git/credentials"];
 /// These name a key, or the file that holds it.
 const NAMES_OF_KEYS: &[&str] = &["signingkey", "sslkey", "proxysslkey"];
 /// Far more than a repository has of submodules and worktrees.
@@ -29,7 +32,7 @@ static ANSWER: LazyLock<Regex> =
 /// Whether a file of this name in a `.git` holds settings, or what `credential-store` saves.
 pub fn is_settings_name(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
-    name.starts_with("config") || name.contains("credentials")
+    name.starts_with("config") || name == ".gitconfig" || name.contains("credentials")
 }
 
 /// The files of settings behind `dot_git`, which is a `.git` folder or a file that points to one.
