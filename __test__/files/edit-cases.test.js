@@ -52,6 +52,7 @@ for (const [name, content, oldText, newText, expected] of [
       'U: Try,',
       'U: Try,\n{\n    type A = B;',
     ],
+    ['type parameters', 'class A<\n  B,\n  c: C;\n}\n', 'B,', 'B,\n> {\n  b: B;'],
     ['an item', '* One and\n  two.\n  Three.\n', 'two.', 'two.\n* Four and'],
   ].map(([what, content, oldText, newText]) => [
     `leaves the line that ends ${what}`,

@@ -139,7 +139,7 @@ impl<'a> Typed<'a> {
     /// out than the first, so it has its true indentation.
     fn ends_outer_block(&self) -> bool {
         let word = |line: &Level<'a>| line.core.split([' ', ';']).next().unwrap_or_default();
-        let (mut brackets, mut begun) = (0_usize, Vec::new());
+        let (mut brackets, mut has_angle, mut begun) = (0_usize, false, Vec::new());
         self.levels.windows(2).any(|pair| {
             let (above, line) = (pair[0], pair[1]);
             brackets = above.core.bytes().fold(brackets, |open, byte| match byte {
@@ -151,9 +151,14 @@ impl<'a> Typed<'a> {
                 |starts: &[&str]| above.core.split([' ', ';']).any(|it| starts.contains(&it));
             begun
                 .extend(BLOCK_ENDS.iter().filter(|(_, starts)| holds(starts)).map(|(end, _)| *end));
+            has_angle |= above.core.contains('<');
+            let ends_generics =
+                line.core.starts_with('>') && above.core.ends_with(',') && !has_angle;
             let is_end = BLOCK_ENDS.iter().any(|(end, _)| *end == word(&line));
             line.width == self.levels[0].width
-                && ((line.closes() && brackets == 0) || (is_end && !begun.contains(&word(&line))))
+                && ((line.closes() && brackets == 0)
+                    || ends_generics
+                    || (is_end && !begun.contains(&word(&line))))
         })
     }
 
