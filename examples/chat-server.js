@@ -23,15 +23,22 @@ const kit = codingToolkit({
   sandbox: 'auto',
 });
 
+/** A user has one turn at a time, or a double click would run an approved call twice. */
+const busy = new Set();
+
 const server = createServer(async (request, response) => {
   // The name goes into a path, so it comes from your sign-in, and never from the request itself.
   const user = USERS.get(request.headers.authorization ?? '');
   if (!user) return response.writeHead(401).end();
+  if (busy.has(user)) return response.writeHead(409).end();
+  busy.add(user);
   try {
     response.end(JSON.stringify(await chat(user, /** @type {Turn} */ (await json(request)))));
   } catch (error) {
     console.error(error);
     response.writeHead(500).end();
+  } finally {
+    busy.delete(user);
   }
 });
 
@@ -44,10 +51,11 @@ async function chat(user, { text, approved }) {
   const file = join(folder, `${user}.json`);
   /** @type {ai.UIMessage[]} */
   const messages = existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : [];
-  // A user who says something else has not said yes.
+  // A user who says something else has not said yes. The SDK acts only on answers that end the
+  // chat, so such a call gets its result here.
   for (const part of questionsIn(messages)) {
-    const approval = { id: part.approval.id, approved: approved === true };
-    Object.assign(part, { state: 'approval-responded', approval });
+    const approval = { ...part.approval, approved: !text && approved === true };
+    Object.assign(part, { state: text ? 'output-denied' : 'approval-responded', approval });
   }
   if (text) messages.push({ id: ai.generateId(), role: 'user', parts: [{ type: 'text', text }] });
 
