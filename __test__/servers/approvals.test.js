@@ -198,6 +198,15 @@ test('an approval that has its result does not serve a later call with the same 
   assert.ok(!isThere());
 });
 
+test('a call from `ai` 5.0.0, whose options have no context, is denied', async () => {
+  for (const make of [TOOLS.plain, TOOLS.composed]) {
+    const { root, isThere } = setUp();
+    const options = { toolCallId: '1', messages: ASK, abortSignal: undefined };
+    await failsWith('denied', make(root).execute({ path: 'a' }, options), /`ai` 5/);
+    assert.ok(isThere());
+  }
+});
+
 test("a program's own call is never denied", async () => {
   const abortSignal = new AbortController().signal;
   for (const make of Object.values(TOOLS)) {

@@ -58,10 +58,10 @@ export function judge(
 function isFromSdk(call: CallOptions | undefined): call is CallOptions {
   if (!Array.isArray(call?.messages) || call.messages.length === 0) return false;
   const has = (key: string): boolean => key in call;
-  return (
-    ['toolCallId', 'abortSignal'].every(has) &&
-    ['experimental_context', 'experimental_sandbox'].some(has)
-  );
+  if (!['toolCallId', 'abortSignal'].every(has)) return false;
+  // The first releases of `ai` 5 have no context, and so set only these three.
+  const isBare = Object.keys(call).length === 3;
+  return isBare || ['experimental_context', 'experimental_sandbox'].some(has);
 }
 
 /** As the SDK reads it: the answer is in the last message, and the call has no result there. */
