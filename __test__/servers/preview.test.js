@@ -134,6 +134,13 @@ test('a link, an empty folder and an odd name show as themselves', POSIX, async 
   assert.equal(await diffOf('odd'), '--- "a/odd/a\\n+b"\n+++ /dev/null\n');
 });
 
+test('a name cannot add lines to the diff of an edit', POSIX, async () => {
+  const path = 'a\n+b';
+  const { edit_file } = setUp({ [path]: 'old\n' });
+  const { diff } = await edit_file.preview({ path, oldString: 'old', newString: 'new' });
+  assert.equal(diff, '--- "a/a\\n+b"\n+++ "b/a\\n+b"\n@@ -1 +1 @@\n-old\n+new\n');
+});
+
 test('a file that may go with its folder, but not be read, shows by name only', async () => {
   const files = { 'node_modules/x/.env': 'KEY=hunter2', 'node_modules/x/id_rsa': 'hunter2' };
   const { delete_file, read_file } = setUp(files);

@@ -81,14 +81,9 @@ impl Change<'_> {
         Some((diff, is_cut || self.0.is_some_and(|old| !old.is_whole)))
     }
 
-    /// A line break in a name could pass for a line of the diff.
     fn names(self) -> [String; 2] {
-        [("a", self.0), ("b", self.1)].map(|(prefix, side)| match side {
-            Some(Side { path, .. }) if path.contains(char::is_control) => {
-                format!("{:?}", format!("{prefix}/{path}"))
-            }
-            Some(Side { path, .. }) => format!("{prefix}/{path}"),
-            None => "/dev/null".into(),
+        [("a", self.0), ("b", self.1)].map(|(prefix, side)| {
+            side.map_or("/dev/null".into(), |side| diff::name(prefix, side.path))
         })
     }
 

@@ -11,7 +11,13 @@ const MAX_LINE_BYTES: usize = 1000;
 
 /// A unified diff within the budget, and whether anything was cut from it.
 pub fn unified(old: &str, new: &str, shown: &str, budget: Budget) -> (String, bool) {
-    between(old, new, [&format!("a/{shown}"), &format!("b/{shown}")], budget)
+    between(old, new, [&name("a", shown), &name("b", shown)], budget)
+}
+
+/// A path as a diff's heading has it. A line break in it could pass for a line of the diff.
+pub fn name(side: &str, path: &str) -> String {
+    let name = format!("{side}/{path}");
+    if path.contains(char::is_control) { format!("{name:?}") } else { name }
 }
 
 /// As [`unified`], with a name for each side.
