@@ -19,6 +19,8 @@ export interface CallOptions {
 /** The call options that hooks get: `context` is set on every major of the AI SDK. */
 export interface HookOptions<Context = Unchecked> extends CallOptions {
   context: Context;
+  /** What Mastra gives in place of a context. */
+  requestContext?: Unchecked;
 }
 
 export type Effect = 'reads' | 'writes' | 'destroys';

@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import * as toolbox from 'toolbox-native';
 import { z } from 'zod';
+import { scriptedModel } from '../../examples/scripted-model.js';
 import { HOSTS } from '../support/hosts.js';
-import { allPages, failsWith, POSIX, scratch } from '../support/index.js';
+import { allPages, failsWith, POSIX, peers, scratch } from '../support/index.js';
 import { serve } from '../support/server.js';
 
 const { cached, codingToolkit, composeTool, httpToolkit, listFiles, neverThrow } = toolbox;
@@ -212,4 +213,44 @@ test('under a cache, a missing root is reported as the tool would', async () => 
   const tool = listFiles({ root });
   await failsWith('invalid_config', cached(tool).execute({}, as({})), /`root`/);
   assert.equal((await cached(neverThrow(tool)).execute({}, as({}))).code, 'invalid_config');
+});
+
+test('a cache tells callers apart by any option that a host adds', async () => {
+  let runs = 0;
+  const tool = cached({ execute: async (_, { user }) => [user, ++runs] });
+  const results = [];
+  for (const [index, user] of ['one', 'two', 'one'].entries()) {
+    const perCall = { toolCallId: `${index}`, messages: [index], suspend() {} };
+    results.push(...(await tool.execute({}, { ...perCall, user })));
+  }
+  assert.deepEqual(results, ['one', 1, 'two', 2, 'one', 1]);
+});
+
+const mastra = peers('hosts');
+
+test("a cache keeps Mastra's users apart", { skip: mastra.skip }, async () => {
+  process.env.MASTRA_TELEMETRY_DISABLED = '1';
+  const { Agent } = await mastra.load('@mastra/core/agent');
+  const { RequestContext } = await mastra.load('@mastra/core/request-context');
+  const userOf = ({ requestContext }) => requestContext.get('user');
+  const runs = [];
+  const who = cached({
+    description: 'Names the user.',
+    inputSchema: z.object({}),
+    execute: async (_, call) => runs[runs.push(userOf(call)) - 1],
+  });
+  const list = cached(listFiles({ root: userOf }));
+  function* script() {
+    yield { tool: 'who', input: {} };
+    return `${yield { tool: 'who', input: {} }} ${yield { tool: 'list', input: {} }}`;
+  }
+  const homes = [scratch({ 'first.txt': '' }), scratch({ 'second.txt': '' })];
+  for (const [index, home] of homes.entries()) {
+    const [model, tools] = [scriptedModel(script, 'v2'), { who, list }];
+    const agent = new Agent({ id: 'a', name: 'A', instructions: 'Work.', model, tools });
+    const requestContext = new RequestContext([['user', home]]);
+    const { text } = await agent.generate('Begin.', { requestContext });
+    assert.ok(text.startsWith(home) && text.includes(['first.txt', 'second.txt'][index]), text);
+  }
+  assert.deepEqual(runs, homes);
 });

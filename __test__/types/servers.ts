@@ -8,6 +8,7 @@ toolbox.createSubprocessTool({ cwd: async () => '.', env: () => ({ A: 'b' }), st
 toolbox.webFetch({ headers: ({ context }) => ({ authorization: context.token }) });
 toolbox.codingToolkit({ root: ({ context }) => context.home, env: async () => ({}) });
 toolbox.fileToolkit({ root: ({ context }) => context.home });
+toolbox.fileToolkit({ root: ({ requestContext }) => requestContext.get('home') });
 toolbox.httpToolkit({ headers: () => ({}), methods: ['PUT'] });
 toolbox.providerExecutors({ root: ({ context }) => context.home });
 

@@ -6,6 +6,15 @@ import { ToolError } from './error.js';
 /** An unset variable in one of these would silently give the tool more reach. */
 const NEVER_UNDEFINED: readonly string[] = ['root', 'cwd', 'scope', 'allowlist'];
 
+/** Call options that differ with each call, or that `context` stands for. */
+const NOT_OF_CALLER: readonly string[] = [
+  'toolCallId',
+  'messages',
+  'abortSignal',
+  'tracingContext',
+  'experimental_context',
+];
+
 /** A test for one option, with the words that complete "must be". */
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 
@@ -64,4 +73,15 @@ export function serializeOptions(options: Record<string, unknown>): string {
 /** The call options with `context` set, whichever name the host gave it. */
 export function hookOptions(options: CallOptions | undefined): HookOptions {
   return { ...options, context: options?.context ?? options?.experimental_context };
+}
+
+/**
+ * All in the call options that could say who calls. Hosts differ in where they put that: beside the
+ * context, `ai` 7 has a sandbox, and Mastra has a `requestContext` instead.
+ */
+export function callerOf(options: CallOptions | undefined): unknown {
+  const { context, ...others } = hookOptions(options);
+  const isTelling = ([name, value]: [string, unknown]): boolean =>
+    value !== undefined && typeof value !== 'function' && !NOT_OF_CALLER.includes(name);
+  return [context, Object.fromEntries(Object.entries(others).filter(isTelling))];
 }

@@ -1,5 +1,5 @@
 import { deriveCall } from '../binding/by-call.js';
-import { hookOptions, invalidOptions, isText } from '../binding/options.js';
+import { callerOf, invalidOptions, isText } from '../binding/options.js';
 import type { CallOptions } from '../types.js';
 import { decode, digest } from './encoding.js';
 import { Flight, type Snapshot } from './flight.js';
@@ -47,8 +47,7 @@ export function cached<T extends AnyTool>(
   function idOf(label: unknown, input: unknown, call: CallOptions | undefined): string {
     if (key) return digest(label, partitionOf(key, input, call), input);
     if (ignoresContext) return digest(label, null, input);
-    // `ai` 7 hands a tool the run's sandbox too, which is as much one user's as the context is.
-    return digest(label, hookOptions(call).context, Object(call).experimental_sandbox, input);
+    return digest(label, callerOf(call), input);
   }
 
   function start(id: string, input: unknown, options: CallOptions | undefined): Flight {

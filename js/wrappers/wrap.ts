@@ -3,7 +3,7 @@
 import { JUDGED, judge, judgingExecutes } from '../binding/approval.js';
 import type { ToolError } from '../binding/error.js';
 import type { NativeFacts } from '../binding/native.js';
-import { hookOptions, invalidOptions } from '../binding/options.js';
+import { callerOf, invalidOptions } from '../binding/options.js';
 import { FACTS, nativeExecutes, nativeSettings, type Settings } from '../binding/tool.js';
 import type { CallOptions } from '../types.js';
 import { deliver, isStream, noteOutcome, type Shape, shapeOf } from './stream.js';
@@ -123,7 +123,7 @@ export async function watch(
 
 /** A user's `execute` may hand the built-in tool another context, and so lead it to another root. */
 function behindOwnExecute(settings: Settings): Settings {
-  return async (call) => [await settings(call), hookOptions(call).context];
+  return async (call) => [await settings(call), callerOf(call)];
 }
 
 function holdsState({ memory }: NativeFacts): boolean {
