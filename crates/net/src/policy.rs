@@ -1,5 +1,6 @@
 //! Where a URL that the model chose may lead.
 
+mod echo;
 mod headers;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use toolbox_core::budget::clip;
 use toolbox_core::{Call, Code, Result, ToolError, state};
 use url::Url;
 
+use self::echo::Echoes;
 use crate::allowlist::Allowlist;
 use crate::client::{Network, Reach};
 use crate::retry::retrying;
@@ -23,6 +25,7 @@ const HARMLESS_HEADERS: &[&str] =
 pub struct UrlPolicy {
     allowlist: Option<Allowlist>,
     headers: HeaderMap,
+    echoes: Echoes,
     network: Arc<Network>,
 }
 
@@ -44,6 +47,7 @@ impl UrlPolicy {
         Ok(Self {
             allowlist: allowlist.map(Allowlist::new).transpose()?,
             headers: headers.iter().map(parse).collect::<Result<_>>()?,
+            echoes: Echoes::of(headers)?,
             network: state::process(),
         })
     }
@@ -117,7 +121,7 @@ impl UrlPolicy {
         let reach = if self.allowlist.is_some() { Reach::Any } else { Reach::Public };
         let on_redirect = |left: &Url, next: &mut Request| self.redirect(left, next);
         let attempt = || request.clone().follow(&self.network, reach, call, on_redirect);
-        retrying(call, request.is_repeatable, attempt, setback).await
+        self.echoes.hide(retrying(call, request.is_repeatable, attempt, setback).await)
     }
 
     fn redirect(&self, left: &Url, next: &mut Request) -> Result<()> {

@@ -89,13 +89,23 @@ impl Mask {
 
     /// The text of `bytes[shown]`. A secret that lies only partly in that range is masked too.
     pub fn apply_within(&self, bytes: &[u8], shown: Range<usize>) -> String {
-        let found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(bytes));
-        let found = found.filter(|found| {
+        String::from_utf8_lossy(&replace(bytes, shown, self.find(bytes), MARKER)).into_owned()
+    }
+
+    /// For bytes that need not be UTF-8. Gives nothing if they hold no secret.
+    pub fn apply_to_bytes(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let mut found = self.find(bytes).peekable();
+        found.peek().is_some().then(|| replace(bytes, 0..bytes.len(), found, MARKER))
+    }
+
+    fn find(&self, bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let found = self.finder.iter().flat_map(move |finder| finder.find_overlapping_iter(bytes));
+        let found = found.filter(move |found| {
             let name = self.patterns[found.pattern()].name.as_ref();
             name.is_none_or(|name| is_credential(bytes, found.range(), name))
         });
         let found = found.inspect(|_| self.has_masked.store(true, Ordering::Relaxed));
-        replace(bytes, shown, found.map(|secret| secret.range()), MARKER)
+        found.map(|secret| secret.range())
     }
 
     /// How many bytes at the end of `bytes` could be the start of a secret. Output that is still
@@ -156,7 +166,8 @@ pub fn mask_passwords(text: &str) -> String {
     let passwords = in_addresses.chain(in_settings).filter(|password| !password.is_empty());
     let mut places: Vec<_> = passwords.map(place).collect();
     places.sort_by_key(|place| place.end);
-    replace(text.as_bytes(), 0..text.len(), places.into_iter(), PASSWORD_MARKER)
+    let masked = replace(text.as_bytes(), 0..text.len(), places.into_iter(), PASSWORD_MARKER);
+    String::from_utf8_lossy(&masked).into_owned()
 }
 
 /// `secrets` come in the order of their ends. Those that overlap are joined, so that no part shows.
@@ -165,7 +176,7 @@ fn replace(
     shown: Range<usize>,
     secrets: impl Iterator<Item = Range<usize>>,
     marker: &str,
-) -> String {
+) -> Vec<u8> {
     let mut joined: Vec<Range<usize>> = Vec::new();
     for mut secret in secrets {
         while let Some(earlier) = joined.pop_if(|earlier| earlier.end > secret.start) {
@@ -181,7 +192,7 @@ fn replace(
         position = secret.end.min(shown.end);
     }
     text.extend_from_slice(&bytes[position..shown.end]);
-    String::from_utf8_lossy(&text).into_owned()
+    text
 }
 
 #[cfg(test)]

@@ -21,9 +21,14 @@ pub fn objection(name: &str) -> Option<&'static str> {
         |entry: &&str| name == *entry || entry.ends_with('-') && name.starts_with(entry);
     if RESERVED.iter().any(is_reserved) {
         Some("is set by the tool itself, or not at all")
-    } else if CREDENTIALS.iter().any(|word| name.contains(word)) && !name.contains("idempotency") {
+    } else if may_hold_credential(&name) {
         Some("could hold a credential, and those are added for you")
     } else {
         None
     }
+}
+
+/// `name` is in lower case.
+pub fn may_hold_credential(name: &str) -> bool {
+    CREDENTIALS.iter().any(|word| name.contains(word)) && !name.contains("idempotency")
 }
