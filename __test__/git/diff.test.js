@@ -280,7 +280,9 @@ test('a cursor is stale once the changes differ', async () => {
   const { write, diff } = repository({ a: '' });
   write({ b: LONG });
   const { next } = await diff({}, { maxOutputBytes: 1 });
-  write({ a: 'a\n' });
+  write({ b: `x${LONG}` });
+  await failsWith('stale', diff(next));
+  write({ a: 'a\n', b: LONG });
   await failsWith('stale', diff(next));
 });
 

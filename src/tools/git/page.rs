@@ -51,10 +51,21 @@ impl Report {
     ) -> io::Result<Self> {
         let mut hasher = Xxh3::new();
         changes.hash(&mut hasher);
+        let headings: HashSet<_> = changes.iter().flat_map(Change::headings).collect();
+        let (start, mut line, mut is_visible) = (patch.stream_position()?, Vec::new(), false);
+        // A cursor shows the fingerprint, so the parts that are hidden stay out of it.
+        while patch.read_until(b'\n', &mut line)? > 0 {
+            is_visible =
+                if parse::is_heading(&line) { headings.contains(&line) } else { is_visible };
+            if is_visible {
+                hasher.update(&line);
+            }
+            line.clear();
+        }
         Ok(Self {
-            headings: changes.iter().flat_map(Change::headings).collect(),
+            headings,
             fingerprint: hasher.finish() as u32,
-            bookmarks: [(0, patch.stream_position()?)].into(),
+            bookmarks: [(0, start)].into(),
             changes,
             notes,
             mask,
