@@ -1731,6 +1731,9 @@ export interface SessionRunResult {
 	exitCode: number;
 	stdout: string;
 	stderr: string;
+	/** The lengths before the session cut them, if it did. */
+	stdoutLength?: number | undefined;
+	stderrLength?: number | undefined;
 }
 export interface SessionProcess {
 	readonly stdout: ReadableStream<Uint8Array>;

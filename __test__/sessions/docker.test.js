@@ -110,6 +110,15 @@ test('a job neither keeps the host alive nor outlives it', ENGINE, async () => {
   await untilGone(container, '603');
 });
 
+test('the top of a container can be searched, and a mounted file edited', ENGINE, async () => {
+  const file = `${scratch({ mounted: 'a needle' })}/mounted`;
+  const container = startContainer(`--volume=${file}:/mounted`);
+  const { tools } = codingToolkit({ session: dockerSession({ container, dockerSocket }) });
+  await tools.edit_file.execute({ path: 'mounted', edits: [{ oldText: 'a ', newText: 'the ' }] });
+  const { matches } = await tools.search_text.execute({ query: 'the needle' });
+  assert.deepEqual(matches, [{ path: 'mounted', line: 1, preview: 'the needle' }]);
+});
+
 test('a container that stops gives a clear error', ENGINE, async () => {
   const [session, container] = open();
   const { tools } = codingToolkit({ session });

@@ -142,13 +142,112 @@ test('a command whose session dies fails, and a job tells why', LINUX, async () 
   await kit.close();
 });
 
+test(
+  'a lost answer never costs a moved file, and the error names what may have changed',
+  LINUX,
+  async () => {
+    const patch =
+      '*** Begin Patch\n*** Update File: a.txt\n*** Move to: m.txt\n@@\n-old\n+new\n*** End Patch';
+    for (const [step, files, named] of [
+      [/mv -f/, ['a.txt', 'b.txt', 'm.txt'], /made in m.txt\./],
+      [/must rm/, ['b.txt', 'm.txt'], /made in m.txt, a.txt\./],
+    ]) {
+      const root = scratch(FILES);
+      const session = shellSession(root);
+      const run = async (options) => {
+        const result = await session.run(options);
+        return step.test(options.command) ? Promise.reject(new Error('ECONNRESET')) : result;
+      };
+      await failsWith(
+        'unavailable',
+        toolsIn({ ...session, run }).apply_patch.execute({ patch }),
+        named,
+      );
+      assert.deepEqual([readdirSync(root).sort(), contents(root)['m.txt']], [files, 'new\n']);
+    }
+  },
+);
+
+test('a job whose start is in doubt is not started again', LINUX, async () => {
+  let starts = 0;
+  const spawn = () => Promise.reject(new Error(`504 after start ${++starts}`));
+  const tool = toolsIn({ ...shellSession(scratch()), spawn }).run_command;
+  await failsWith('unavailable', tool.execute({ command: 'true', background: true }), /start 1/);
+});
+
 test('output that a session cuts is never taken for all of it', LINUX, async () => {
-  const session = shellSession(
-    scratch(Object.fromEntries([...'abcdefghijklmnopqrstuvwxyz'].map((name) => [name, '']))),
-  );
+  const names = Array.from({ length: 200 }, (_, index) => [
+    `file${index}.txt`,
+    'text\n'.repeat(50),
+  ]);
+  const session = shellSession(scratch(Object.fromEntries(names)));
+  await session.run({ command: 'git init -q' });
+  const keepsStart = (text) => ({ stdout: text.slice(0, 8000) });
+  const keepsEnds = (text) => ({
+    stdout: `${text.slice(0, 4000)}…${text.slice(-4000)}`,
+    stdoutLength: text.length,
+  });
+  for (const cut of [keepsStart, keepsEnds]) {
+    const run = (options) =>
+      session
+        .run(options)
+        .then((result) => ({ ...result, ...(result.stdout.length > 8000 && cut(result.stdout)) }));
+    const tools = toolsIn({ run });
+    await failsWith('unavailable', tools.list_files.execute({}), /cut its output/);
+    await failsWith('unavailable', tools.git_diff.execute({}), /cut its output/);
+    const { truncated, note } = await tools.run_command.execute({ command: 'seq 1 5000' });
+    assert.deepEqual([truncated, /dropped a part/.test(note)], [true, true]);
+  }
+});
+
+test("a service's banner, mixed streams and slow streams change no result", LINUX, async () => {
+  const session = shellSession(scratch(FILES));
+  await session.run({ command: 'git init -q' });
+  const around = (before, after) => (options) => ({
+    ...options,
+    command: `${before}\n(${options.command}\n)\n${after}`,
+  });
+  const changed = (change) => ({
+    run: (options) => session.run(change(options)),
+    spawn: (options) => session.spawn(change(options)),
+  });
+  const late = () =>
+    new TransformStream({ transform: (chunk, out) => sleep(700).then(() => out.enqueue(chunk)) });
+  const slow = (options) =>
+    session
+      .spawn(options)
+      .then((process) => ({ ...process, stderr: process.stderr.pipeThrough(late()) }));
+  for (const [odd, streams] of [
+    [changed(around('echo Welcome; echo Notice >&2', 'echo Bye')), ['out\n', 'err\n']],
+    [changed(around('exec 2>&1', '')), ['out\nerr\n', '']],
+    [{ ...session, spawn: slow }, ['out\n', 'err\n']],
+  ]) {
+    const tools = toolsIn(odd);
+    const { stdout, stderr, exitCode, note } = await tools.run_command.execute({
+      command: 'echo out; echo err >&2; exit 2',
+    });
+    assert.deepEqual([stdout, stderr, exitCode, note], [...streams, 2, undefined]);
+    assert.equal((await tools.git_diff.execute({})).files.length, 2);
+    assert.equal((await tools.search_text.execute({ query: 'old' })).matches.length, 2);
+  }
   const run = (options) =>
-    session.run(options).then((result) => ({ ...result, stdout: result.stdout.slice(0, 1500) }));
-  await failsWith('unavailable', toolsIn({ run }).list_files.execute({}), /cut its output/);
+    session
+      .run(options)
+      .then((result) => ({ ...result, stdout: result.stdout.replaceAll('\n', '\r\n') }));
+  await failsWith('invalid_config', toolsIn({ run }).list_files.execute({}), /terminal/);
+});
+
+test('a method that is not supported is done without', LINUX, async () => {
+  const refuse = () => Promise.reject(new Error('Not implemented.'));
+  for (const names of [['readBinaryFile', 'writeBinaryFile', 'spawn'], ['run']]) {
+    const root = scratch(FILES);
+    const tools = toolsIn({
+      ...shellSession(root),
+      ...Object.fromEntries(names.map((name) => [name, refuse])),
+    });
+    await tools.edit_file.execute(EDIT);
+    assert.equal((await tools.run_command.execute({ command: 'cat a.txt' })).stdout, 'new\n');
+  }
 });
 
 test('what a session lacks is named', LINUX, async () => {

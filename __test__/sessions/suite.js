@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { allPages, failsWith } from '../support/index.js';
 import { PLACES, removeContainers } from '../support/sessions.js';
@@ -362,10 +363,14 @@ check(
 check(
   'does not wait for what a command leaves in the background',
   {},
-  async ({ run }) => {
+  async ({ run, sh }) => {
     const result = await run('run_command', { command: 'sleep 600 & echo started' });
     assert.deepEqual([result.stdout, result.exitCode, result.timedOut], ['started\n', 0, false]);
     assert.match(result.note, /background processes were ended/);
+    const quiet = await run('run_command', { command: 'sleep 600 >/dev/null 2>&1 & echo $!' });
+    assert.match(quiet.note, /background processes were ended/);
+    const state = `cat /proc/${quiet.stdout.trim()}/stat 2>/dev/null || true`;
+    while (/\) [RS] /.test(await sh(state))) await sleep(20);
   },
   'jobs',
 );
@@ -405,6 +410,29 @@ check(
   },
   'git',
 );
+
+check(
+  "masks the passwords in git's settings",
+  {},
+  async ({ run, sh }) => {
+    const remote = (name) =>
+      `git remote add origin https://bob:${name}-9f8e7d6c5b@example.com/a.git`;
+    await sh(`git init -q; ${remote('top')}; mkdir -p .git/modules
+      git init -q --separate-git-dir .git/modules/lib lib; cd lib; ${remote('lib')}`);
+    const { stdout } = await run('run_command', { command: 'git remote -v; git -C lib remote -v' });
+    assert.equal(stdout.match(/example.com/g).length, 4);
+    assert.doesNotMatch(stdout, /9f8e7d6c5b/);
+  },
+  'git',
+);
+
+check('runs a long line, with variables of any name', {}, async ({ tools, text }) => {
+  const { run_command } = tools({ env: { program: 'a', status: 'b', file: 'c' } });
+  const quotes = `'`.repeat(56_000);
+  const command = `cat > long.txt <<'END'\n${quotes}\nEND\necho $program$status$file`;
+  assert.equal((await run_command.execute({ command })).stdout, 'abc\n');
+  assert.equal(await text('long.txt'), `${quotes}\n`);
+});
 
 check(
   'runs vitest',

@@ -8,6 +8,9 @@ const DESCRIBING = 'find readlink stat';
 const MAX_SIMULATED_BATCH_BYTES = 6 << 20;
 const MAX_BATCH_BYTES = 32 << 20;
 
+/** They hold no project's files, and reading them can take for ever. */
+export const KERNEL_FOLDERS: readonly string[] = ['/dev', '/proc', '/sys'];
+
 const STAT_FORMAT = '%A %a %s %y|%n';
 const FIND_FORMAT = '%M %m %s %T@|%p\\n';
 const SIMULATED_LINK = 'l 777 0 0';
@@ -65,7 +68,7 @@ export async function inspect(shell: Shell, paths: readonly string[]): Promise<s
 export async function list(shell: Shell, listing: Listing): Promise<string> {
   const { folders, depth, skipped, skipsIgnored, also } = listing;
   const { tag } = shell;
-  // No name is a slash, so that test stands for "false", and its opposite for "true".
+  // No name is a slash, so `! -name /` stands for "true".
   const find = `find "$folder" -mindepth 1${depth ? ` -maxdepth ${depth}` : ''} \\( \\( "$@" \\) ! -path "$folder" -prune -o ! -name / \\)`;
   const real = `${find} -exec stat -c '${tag}${STAT_FORMAT}' {} +`;
   const simulated = `${find} ! -type f ! -type d -printf '${tag}${SIMULATED_LINK}|%p\\n'
@@ -81,7 +84,7 @@ fi`;
       `${prelude(shell)}
 names=; said=
 ${skipsIgnored ? skipIgnored : ''}
-set -- -name /
+set -- ${KERNEL_FOLDERS.map((folder) => `-path ${folder}`).join(' -o ')}
 for name in ${words(skipped)} $names; do report skipped "$name"; set -- "$@" -o -name "$name"; done
 for folder in ${part.join(' ')}; do
 ${all}
@@ -91,7 +94,8 @@ look ${words(also)}`,
       DESCRIBING,
     );
   }
-  return output + unreadable(shell, output);
+  const closed = [...(folders.includes('/') ? KERNEL_FOLDERS : []), ...unreadable(shell, output)];
+  return output + closed.map((folder) => `${tag}unreadable|${folder}\n`).join('');
 }
 
 /** Those of `paths` that exist. */
@@ -101,10 +105,10 @@ export async function existing(shell: Shell, paths: readonly string[]): Promise<
 }
 
 /** A folder that `find` complains of must not pass for an empty one. */
-function unreadable({ tag }: Shell, output: string): string {
+function unreadable({ tag }: Shell, output: string): string[] {
   const complaints = output.split(`${tag}said|`).slice(1);
   const said = complaints.map((rest) => rest.split(tag, 1)[0]).join('\n');
-  const folders = said.split('\n').flatMap((line) => {
+  return said.split('\n').flatMap((line) => {
     const [, program, path] = /^(find|stat): (?:[a-z' ]+ )?'?(\/.*?)'?: [^:]+$/.exec(line) ?? [];
     if (line !== '' && path === undefined)
       throw new ToolError('io', `Cannot list the files: ${line}`);
@@ -112,29 +116,30 @@ function unreadable({ tag }: Shell, output: string): string {
     if (path === undefined || /no such file/i.test(line)) return [];
     return program === 'find' ? path : path.slice(0, path.lastIndexOf('/'));
   });
-  return folders.map((folder) => `${tag}unreadable|${folder}\n`).join('');
 }
 
 function prelude(shell: Shell): string {
   return `simulated=${shell.isSimulated ? 1 : ''}\n${lookFunction(shell)}`;
 }
 
-/** `look PATH…` describes each path. From the first symlink on, it also describes where they lead. */
+/** `look PATH…` describes each path. For one through a symlink, it also describes where it leads. */
 function lookFunction({ tag }: Shell): string {
   return `describe() {
   if [ -n "$simulated" ]; then find "$@" -maxdepth 0 -printf '${tag}${FIND_FORMAT}'
   else stat -c '${tag}${STAT_FORMAT}' "$@"; fi 2>/dev/null
 }
 look() {
-  given=$#; linked=
+  given=$#; link=//; last=
   for path in "$@"; do
     if [ -L "$path" ]; then
-      if [ -n "$simulated" ]; then report '${SIMULATED_LINK}' "$path"; else describe "$path"; fi
-      report target "$(readlink "$path")"; linked=1
+      [ -z "$simulated" ] && set -- "$@" "$path" || report '${SIMULATED_LINK}' "$path"
+      report link "$path"; printf '${tag}target|'; readlink "$path"; link=$path
     elif [ -e "$path" ]; then set -- "$@" "$path"
     else report missing "$path"; fi
-    [ -z "$linked" ] || real=$(readlink -f "$path" 2>/dev/null)
-    while [ -n "$linked" ] && [ -n "$real" ]; do
+    case $path/ in "$link"/*) real=$(readlink -f "$path" 2>/dev/null) ;; *) continue ;; esac
+    known=$last; last=$real
+    while [ -n "$real" ]; do
+      case $known/ in "$real"/*) break ;; esac
       [ -L "$real" ] || set -- "$@" "$real"
       real=\${real%/*}
     done

@@ -1,7 +1,8 @@
 // Reads, replaces and removes single files in a session.
 
 import { posix } from 'node:path';
-import { MAX_INLINE_BYTES, quote, randomName, type Shell, using, words } from './shell.js';
+import { attempt, MISSING } from './methods.js';
+import { MAX_INLINE_BYTES, quote, randomName, type Shell, words } from './shell.js';
 
 interface Upload {
   path: string;
@@ -36,9 +37,8 @@ export class Files {
 
   async read(path: string): Promise<Uint8Array | null> {
     const { session, signal: abortSignal } = this.#shell;
-    const bytes = session.readBinaryFile
-      ? await using('readBinaryFile', async () => session.readBinaryFile?.({ path, abortSignal }))
-      : await this.#readByScript(path);
+    const direct = await attempt(session, 'readBinaryFile', { path, abortSignal });
+    const bytes = direct === MISSING ? await this.#readByScript(path) : direct;
     if (bytes) this.#lastRead.set(path, bytes);
     return bytes ?? null;
   }
@@ -46,10 +46,8 @@ export class Files {
   /** Writes a file and the folders above it. It is not atomic, so it is for temporary files. */
   async write(path: string, content: Uint8Array): Promise<void> {
     const { session, signal: abortSignal } = this.#shell;
-    if (session.writeBinaryFile) {
-      const options = { path, content, abortSignal };
-      return using('writeBinaryFile', async () => session.writeBinaryFile?.(options));
-    }
+    if ((await attempt(session, 'writeBinaryFile', { path, content, abortSignal })) !== MISSING)
+      return;
     const [text, file] = [Buffer.from(content).toString('base64'), quote(path)];
     for (let at = 0; at === 0 || at < text.length; at += MAX_INLINE_BYTES) {
       const script = `must mkdir -p ${quote(posix.dirname(path))}
@@ -58,7 +56,7 @@ printf %s '${text.slice(at, at + MAX_INLINE_BYTES)}' | base64 -d >> ${file} || f
     }
   }
 
-  /** Writes a temporary file, which the next script must remove and then pass to `removed`. */
+  /** Writes a temporary file, which goes with the call unless it is passed to `removed` first. */
   async upload(content: Uint8Array): Promise<string> {
     const path = this.#shell.temporaryPath();
     this.#uploads.add(path);
@@ -101,7 +99,11 @@ holds "$draft" ${upload.hash} || give_up unavailable 'The file did not reach the
 ${old ? 'chown "$(stat -c %u:%g "$file" 2>/dev/null)" "$draft" 2>/dev/null' : ''}
 ${setMode('"$draft"')}
 if ${isAsRead}; then
-  step mv -f "$draft" "$file"
+  # A file that is mounted on its own cannot be renamed over.
+  said=$(mv -f "$draft" "$file" 2>&1) || case $said in
+    *busy*) cat "$draft" > "$file" || give_up io 'a write failed' ;;
+    *) give_up io "$said" ;;
+  esac
   ${this.#shell.isSimulated ? setMode('"$file"') : ''}
   report replaced ''
 fi

@@ -1,44 +1,57 @@
-// Separates a command's output from the trailer that our script prints when the command has ended.
-
-import { randomName } from './shell.js';
+// Takes a command's own output out of a stream. Our script prints a frame before the command and
+// another after it, so a service's banner is left out, and the end is known.
 
 const NOTHING: Buffer = Buffer.alloc(0);
+/** Without a first frame, the script never ran, and the start of what came says why. */
+const MAX_BEFORE_BYTES = 4_000;
 
-export class Trailer {
-  /** Starts and ends the trailer, for `printf`. A listing of processes shows only this spelling. */
-  readonly format: string;
-  /** The text between the marks, once both have come. */
-  text: string | undefined;
+export class Framed {
   readonly #mark: Buffer;
+  readonly #onFrame: (text: string) => void;
   #held: Buffer = NOTHING;
+  #before: Buffer = NOTHING;
+  /** A service may send both streams as one, which then has two of each frame. */
+  #open = 0;
+  #hasBegun = false;
 
-  constructor() {
-    const name = randomName();
-    this.format = `\\036${name}`;
-    this.#mark = Buffer.from(`\x1e${name}`);
+  /** A frame is `mark`, its text and `mark`. The text of the one before a command is empty. */
+  constructor(mark: string, onFrame: (text: string) => void) {
+    this.#mark = Buffer.from(mark);
+    this.#onFrame = onFrame;
   }
 
   /** Gives what is sure to be the command's own output. */
   take(chunk: Uint8Array): Buffer {
-    const mark = this.#mark;
-    const bytes = Buffer.concat([this.#held, chunk]);
-    const start = bytes.indexOf(mark);
-    const end = start < 0 ? -1 : bytes.indexOf(mark, start + mark.length);
-    if (end >= 0) {
-      this.text = bytes.toString('utf8', start + mark.length, end);
-      this.#held = NOTHING;
-      return Buffer.concat([bytes.subarray(0, start), bytes.subarray(end + mark.length)]);
+    const [mark, own]: [Buffer, Buffer[]] = [this.#mark, []];
+    let bytes = Buffer.concat([this.#held, chunk]);
+    for (;;) {
+      const start = bytes.indexOf(mark);
+      const plain = bytes.subarray(0, start >= 0 ? start : this.#startOfCutMark(bytes));
+      if (this.#open > 0) own.push(plain);
+      if (!this.#hasBegun)
+        this.#before = Buffer.concat([this.#before, plain]).subarray(0, MAX_BEFORE_BYTES);
+      const end = start < 0 ? -1 : bytes.indexOf(mark, start + mark.length);
+      if (end < 0) {
+        this.#held = bytes.subarray(plain.length);
+        return Buffer.concat(own);
+      }
+      const text = bytes.toString('utf8', start + mark.length, end);
+      this.#hasBegun = true;
+      this.#open += text === '' ? 1 : -1;
+      if (text !== '') this.#onFrame(text);
+      bytes = bytes.subarray(end + mark.length);
     }
-    const last = bytes.lastIndexOf(mark[0] as number);
-    const mayStartMark =
-      last >= 0 && mark.subarray(0, bytes.length - last).equals(bytes.subarray(last));
-    const kept = start >= 0 ? start : mayStartMark ? last : bytes.length;
-    this.#held = bytes.subarray(kept);
-    return bytes.subarray(0, kept);
   }
 
-  /** What was held back for a trailer that never began. */
+  /** What was held back for a frame that never came. */
   rest(): Buffer {
-    return this.#held.includes(this.#mark) ? NOTHING : this.#held;
+    if (!this.#hasBegun) return this.#before;
+    return this.#open > 0 && !this.#held.includes(this.#mark) ? this.#held : NOTHING;
+  }
+
+  #startOfCutMark(bytes: Buffer): number {
+    const last = bytes.lastIndexOf(this.#mark[0] as number);
+    const end = bytes.subarray(last);
+    return last >= 0 && this.#mark.subarray(0, end.length).equals(end) ? last : bytes.length;
   }
 }

@@ -7,8 +7,9 @@ export const SESSION_ID: unique symbol = Symbol.for('toolbox-native.session');
 
 const ids: WeakMap<Session, string> = new WeakMap();
 
-export function sessionId(session: Session & { [SESSION_ID]?: string }): string {
-  const id = session[SESSION_ID] ?? ids.get(session) ?? crypto.randomUUID();
+export function sessionId(session: Session & { [SESSION_ID]?: unknown }): string {
+  const own = session[SESSION_ID];
+  const id = typeof own === 'string' ? own : (ids.get(session) ?? crypto.randomUUID());
   ids.set(session, id);
   return id;
 }

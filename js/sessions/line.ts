@@ -8,6 +8,7 @@ import type { Unchecked } from '../types.js';
 import { existing, inspect, list, open } from './describe.js';
 import { Files } from './files.js';
 import { sessionId } from './identity.js';
+import { capture } from './launch.js';
 import { Process } from './process.js';
 import { fetch, grep, rules } from './search.js';
 import { SecretFiles } from './secrets.js';
@@ -116,10 +117,14 @@ export class SessionLine {
         return [await files.scratch()];
       case 'secrets':
         return this.#secrets.current();
+      case 'capture': {
+        const [code, stdout, stderr] = await capture(shell, files, request, bytes);
+        return [[code, stdout.length], Buffer.concat([stdout, stderr])];
+      }
       case 'start': {
-        const started = new Process(this.#runsCommands ? this.#secrets : undefined);
+        const started = new Process(request, this.#secrets);
         const id = this.#processes.push(started) - 1;
-        return [{ id, takesInput: await started.start(shell, files, request, bytes) }];
+        return [{ id, takesInput: await started.start(shell, files, bytes) }];
       }
       case 'output':
         return (process as Process).output();
@@ -133,9 +138,10 @@ export class SessionLine {
   }
 
   async #open(root: string): Promise<Answer> {
-    const more = this.#runsCommands ? SecretFiles.script() : '';
+    const isWanted = this.#runsCommands && !this.#secrets.recall(root);
+    const more = isWanted ? SecretFiles.script() : '';
     const [facts, output] = await open(this.#shell, root, this.#expected, more);
-    if (this.#runsCommands) this.#secrets.learn(this.#shell.parse(output));
+    if (isWanted) this.#secrets.learn(this.#shell.parse(output));
     return [facts, output];
   }
 }

@@ -1,66 +1,74 @@
-// A program in a session: the far side of `crates/process/src/remote.rs`.
+// A model's command in a session: the far side of `crates/process/src/remote.rs`.
 
-import { messageOf, ToolError } from '../binding/error.js';
 import type { Files } from './files.js';
-import { type Launch, launchScript, readTrailer } from './launch.js';
+import { Framed } from './frames.js';
+import {
+  commandScript,
+  END_OF_ERRORS,
+  type Ending,
+  type Launch,
+  notFound,
+  readEnding,
+} from './launch.js';
+import { lacking, MISSING, run, spawn, using } from './methods.js';
 import type { SecretFiles } from './secrets.js';
-import { lacking, type Shell, using } from './shell.js';
-import { Trailer } from './trailer.js';
-import type { Session, SessionCommand, SessionProcess } from './types.js';
+import { randomName, type Shell } from './shell.js';
+import type { SessionCommand, SessionProcess } from './types.js';
 
 interface End {
   code: number | null;
   hadLeftovers: boolean;
+  isCut: boolean;
 }
 
 /** Past this, the session's streams wait for the addon. */
 const MAX_QUEUED_BYTES = 1 << 20;
-/** Once the program has ended or been killed, its streams may be silent this long, and last this long. */
-const PAUSE_MS = 400;
-const DRAIN_MS = 2_500;
-const UNSUPPORTED: RegExp = /not (supported|implemented)|unsupported|unimplemented/i;
-
-/** Spares a session that has no input the attempt. */
-const withoutInput: WeakSet<Session> = new WeakSet();
+/** Streams that stay open this long after a command's end are held by something that it left. */
+const LEFTOVERS_MS = 2_000;
+/** How long the last output of a killed command gets to arrive. */
+const KILLED_MS = 400;
 
 export class Process {
   readonly #controller: AbortController = new AbortController();
-  readonly #trailer: Trailer = new Trailer();
-  readonly #secrets: SecretFiles | undefined;
-  #program = '';
+  readonly #name: string = randomName();
+  readonly #streams: Framed[] = [0, 1].map(
+    () => new Framed(`\x1e${this.#name}`, (text) => this.#note(text)),
+  );
+  readonly #launch: Launch;
+  readonly #secrets: SecretFiles;
   #handle: SessionProcess | undefined;
   #input: WritableStreamDefaultWriter<Uint8Array> | undefined;
   #queue: [stream: number, bytes: Uint8Array][] = [];
   #queuedBytes = 0;
+  #ending: Ending | undefined;
+  #hasAllErrors = false;
   #end: End | Error | undefined;
   #isKilled = false;
-  #hadLeftovers = false;
-  #drainTimer: NodeJS.Timeout | undefined;
-  #drainEnd: number | undefined;
+  #isCut = false;
+  #timer: NodeJS.Timeout | undefined;
   #waiting: (() => void)[] = [];
 
-  /** `secrets` is told when the program may have changed them. */
-  constructor(secrets: SecretFiles | undefined) {
+  /** `secrets` is told when the command may have changed them. */
+  constructor(launch: Launch, secrets: SecretFiles) {
+    this.#launch = launch;
     this.#secrets = secrets;
-    secrets?.commandStarted();
+    secrets.commandStarted();
   }
 
-  /** Tells whether the program takes input. */
-  async start(shell: Shell, files: Files, launch: Launch, stdin: Buffer): Promise<boolean> {
-    this.#program = launch.program ?? 'sh';
-    const command = await launchScript(shell, files, launch, stdin, {
-      mark: this.#trailer.format,
-      fingerprint: this.#secrets?.fingerprintScript(),
-    });
-    const options = { command, env: launch.env, abortSignal: this.#controller.signal };
+  /** Tells whether the command takes input. */
+  async start(shell: Shell, files: Files, stdin: Buffer): Promise<boolean> {
+    const { env, keepsInput } = this.#launch;
+    const frames = { name: this.#name, fingerprint: this.#secrets.fingerprintScript() };
+    const command = await commandScript(shell, files, this.#launch, stdin, frames);
+    const options = { command, env, abortSignal: this.#controller.signal };
     options.abortSignal.throwIfAborted();
-    const handle = await spawn(shell.session, options, launch.keepsInput);
-    if (handle) {
+    const handle = await spawn(shell.session, options, keepsInput);
+    if (handle !== MISSING) {
       this.#handle = handle;
       this.#input = handle.stdin?.getWriter();
       this.#follow(handle).catch((error) => this.#fail(error));
       if (this.#isKilled) this.kill();
-    } else if (launch.keepsInput) {
+    } else if (keepsInput) {
       throw lacking('the method `spawn`');
     } else {
       this.#run(shell, options).catch((error) => this.#fail(error));
@@ -89,8 +97,10 @@ export class Process {
     this.#isKilled = true;
     const handle = this.#handle;
     if (handle) {
-      const end = (error?: Error): void => (error ? this.#finish(error) : this.#finishSoon());
-      using('kill', () => handle.kill()).then(() => end(), end);
+      using('kill', () => handle.kill()).then(
+        () => this.#after(KILLED_MS, () => this.#finish(null)),
+        (error) => this.#finish(error),
+      );
     } else {
       this.#controller.abort();
     }
@@ -107,49 +117,57 @@ export class Process {
     exit.catch((error) => this.#fail(error));
     const pump = async (stream: ReadableStream<Uint8Array>, number: number): Promise<void> => {
       for await (const chunk of stream) {
-        if (this.#end) return;
-        this.#push(number, chunk);
+        if (!this.#end) this.#push(number, chunk);
         while (this.#queuedBytes > MAX_QUEUED_BYTES && !this.#end) await this.#change();
       }
     };
     await using('spawn', () => Promise.all([handle.stdout, handle.stderr].map(pump)));
-    const code = this.#trailer.text === undefined ? (await exit).exitCode : null;
-    this.#finish(code);
+    this.#finish(this.#ending ? null : (await exit).exitCode);
   }
 
   async #run(shell: Shell, options: SessionCommand): Promise<void> {
-    const { exitCode, stdout, stderr } = await shell.run(options);
-    this.#push(0, Buffer.from(stdout));
+    const {
+      exitCode,
+      stdout,
+      stderr,
+      stdoutLength = 0,
+      stderrLength = 0,
+    } = await run(shell.session, options);
+    this.#isCut = stdoutLength > stdout.length || stderrLength > stderr.length;
     this.#push(1, Buffer.from(stderr));
+    this.#push(0, Buffer.from(stdout));
     this.#finish(exitCode);
   }
 
   #push(stream: number, chunk: Uint8Array): void {
-    const bytes =
-      stream === 0 && this.#trailer.text === undefined ? this.#trailer.take(chunk) : chunk;
-    if (this.#trailer.text !== undefined) this.#finishSoon();
+    this.#enqueue(stream, (this.#streams[stream] as Framed).take(chunk));
+    if (!this.#ending || !this.#hasAllErrors || this.#timer) return;
+    if (this.#ending.leftovers !== 'unknown') {
+      this.#finish(null);
+    } else {
+      const ending = this.#ending;
+      this.#after(LEFTOVERS_MS, () => {
+        ending.leftovers = 'ended';
+        this.kill();
+      });
+    }
+  }
+
+  #note(frame: string): void {
+    if (frame === END_OF_ERRORS) this.#hasAllErrors = true;
+    else this.#ending = readEnding(frame);
+  }
+
+  #enqueue(stream: number, bytes: Buffer): void {
     if (bytes.length === 0) return;
     this.#queue.push([stream, bytes]);
     this.#queuedBytes += bytes.length;
     this.#changed();
   }
 
-  /** Unless the streams close in a moment, ends whatever holds them, and then gives up on them. */
-  #finishSoon(): void {
-    this.#drainEnd ??= performance.now() + DRAIN_MS;
-    if (this.#end || performance.now() > this.#drainEnd) return;
-    clearTimeout(this.#drainTimer);
-    this.#drainTimer = setTimeout(() => {
-      this.#drainEnd = undefined;
-      if (this.#isKilled) {
-        this.#finish(null);
-      } else if (this.#queuedBytes > MAX_QUEUED_BYTES) {
-        this.#finishSoon();
-      } else {
-        this.#hadLeftovers = true;
-        this.kill();
-      }
-    }, PAUSE_MS);
+  #after(delayMs: number, action: () => void): void {
+    clearTimeout(this.#timer);
+    if (!this.#end) this.#timer = setTimeout(action, delayMs);
   }
 
   /** A session may answer a kill, or an abort, with an error. */
@@ -157,16 +175,19 @@ export class Process {
     this.#finish(this.#isKilled ? null : error);
   }
 
-  /** The trailer, if it has come, overrules the exit code or the error that the session gives. */
+  /** The script's own word, if it has come, overrules the exit code or the error of the session. */
   #finish(outcome: number | null | Error): void {
     if (this.#end) return;
-    const { status, fingerprint } = readTrailer(this.#trailer.text);
-    const rest = this.#trailer.rest();
-    if (rest.length > 0) this.#queue.push([0, rest]);
-    const code = status === 'missing' ? notFound(this.#program) : (status ?? outcome);
-    this.#end = code instanceof Error ? code : { code, hadLeftovers: this.#hadLeftovers };
-    clearTimeout(this.#drainTimer);
-    this.#secrets?.commandEnded(fingerprint);
+    const ending = this.#ending;
+    for (const [number, stream] of this.#streams.entries()) this.#enqueue(number, stream.rest());
+    const own = ending?.status === 'missing' ? notFound(this.#launch) : Number(ending?.status);
+    const code = ending ? own : outcome;
+    // A script that succeeds has printed its last frames.
+    const isCut = this.#isCut || (code === 0 && !(ending && this.#hasAllErrors));
+    const hadLeftovers = ending?.leftovers === 'ended';
+    this.#end = code instanceof Error ? code : { code, hadLeftovers, isCut };
+    clearTimeout(this.#timer);
+    this.#secrets.commandEnded(ending?.fingerprint);
     this.#changed();
   }
 
@@ -177,32 +198,4 @@ export class Process {
   #changed(): void {
     for (const resume of this.#waiting.splice(0)) resume();
   }
-}
-
-/** Gives nothing if the session cannot spawn. One that cannot take input refuses before it starts. */
-async function spawn(
-  session: Session,
-  options: SessionCommand,
-  wantsInput: boolean,
-): Promise<SessionProcess | undefined> {
-  const start = (more: object): Promise<SessionProcess | undefined> =>
-    using('spawn', async () => session.spawn?.({ ...options, ...more }));
-  const triesInput = wantsInput && !withoutInput.has(session);
-  try {
-    return await start(triesInput ? { stdin: true } : {});
-  } catch (error) {
-    if (!triesInput && session.run && UNSUPPORTED.test(messageOf(error))) return undefined;
-    if (!triesInput || options.abortSignal?.aborted) throw error;
-    const handle = await start({});
-    if (/stdin|input/i.test(messageOf(error))) withoutInput.add(session);
-    return handle;
-  }
-}
-
-function notFound(program: string): ToolError {
-  const advice = 'Check its spelling, and that it is installed there and on the PATH';
-  return new ToolError(
-    'not_found',
-    `The program ${program} was not found in the session. ${advice}.`,
-  );
 }

@@ -2,14 +2,27 @@
 // count, and they go no further than the mask.
 
 import { native } from '../binding/native.js';
+import { KERNEL_FOLDERS } from './describe.js';
 import { quote, type Report, type Shell } from './shell.js';
+import type { Session } from './types.js';
 
 const NAMES = ['.env*', '*.env', '*.env.*', '*.env~', '.dev.vars*'];
-const KERNEL_FOLDERS = ['dev', 'proc', 'sys'];
+const GIT_SETTINGS = ['config*', '*credentials*'];
+const GIT_BULK = ['hooks', 'lfs', 'logs', 'objects', 'refs'];
+
+type Found = [path: string, content: Buffer][];
+
+/** What the last command of each session knew. The next one's end shows whether that still holds. */
+const remembered: WeakMap<
+  Session,
+  { root: string; files: Found; fingerprint: string | undefined }
+> = new WeakMap();
 
 export class SecretFiles {
   readonly #shell: Shell;
-  #files: [path: string, content: Buffer][] = [];
+  /** As the tool's options give it, for a tool that runs commands. */
+  #root: string | undefined;
+  #files: Found = [];
   /** What `fingerprintScript` printed with those files. Unset when they may have changed. */
   #fingerprint: string | undefined;
   #running = 0;
@@ -28,11 +41,26 @@ done
 report fingerprint "$(printf '%s\\n' "$found" | fingerprint)"`;
   }
 
+  /** Starts from what is remembered of `root`, and tells whether anything is. */
+  recall(root: string): boolean {
+    const known = remembered.get(this.#shell.session);
+    this.#root = root;
+    if (known?.root !== root) return false;
+    [this.#files, this.#fingerprint] = [known.files, known.fingerprint];
+    return true;
+  }
+
   learn(report: Report): void {
     this.#files = report.flatMap(([label, path], at) =>
       label === 'secrets' ? [[path, Buffer.from(report[at + 1]?.[1] ?? '', 'base64')]] : [],
     );
     this.#fingerprint = report.find(([label]) => label === 'fingerprint')?.[1].trim();
+    if (this.#root === undefined) return;
+    remembered.set(this.#shell.session, {
+      root: this.#root,
+      files: this.#files,
+      fingerprint: this.#fingerprint,
+    });
   }
 
   /** For the end of a command, so that one that changes none of the files takes no further trip. */
@@ -62,16 +90,19 @@ report fingerprint "$(printf '%s\\n' "$found" | fingerprint)"`;
 
 function finder(): string {
   const any = (names: string[]): string => names.map((name) => `-name ${quote(name)}`).join(' -o ');
-  const kernel = KERNEL_FOLDERS.map((name) => `-path "$top/${name}"`).join(' -o ');
+  const kernel = KERNEL_FOLDERS.map((name) => `-path "$top${name}"`).join(' -o ');
   return `secret_files() (
   cd "$root" || exit
   [ "$root" = / ] && top=. || top=/
   { find . \\( ${any(native.foldersWithoutSecrets())} -o ${kernel} \\) -prune -o \\( -name .git -prune -o ${any(NAMES)} \\) -print
-    git -c safe.directory='*' rev-parse --git-common-dir
+    common=$(git -c safe.directory='*' rev-parse --git-common-dir) && [ "$common" != .git ] && echo "$common"
   } 2>/dev/null | while IFS= read -r file; do
     case $file in /*) ;; *) file=$root/$file ;; esac
-    case $file in */.git) file=$file/config ;; esac
-    [ ! -f "$file" ] || printf '%s\\n' "$file"
+    case $file in */.git) [ -d "$file" ] || file=$(cd "\${file%/*}" && cd "$(sed -n 's/^gitdir: *//p' .git)" && pwd -P) ;; esac 2>/dev/null
+    case $file in
+      *.git|*.git/*) find "$file" \\( ${any(GIT_BULK)} \\) -prune -o -type f \\( ${any(GIT_SETTINGS)} \\) -print 2>/dev/null ;;
+      *) [ ! -f "$file" ] || printf '%s\\n' "$file" ;;
+    esac
   done
 )
 fingerprint() { while IFS= read -r file; do [ -z "$file" ] || sha256sum "$file" 2>/dev/null; done; }`;

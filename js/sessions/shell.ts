@@ -3,20 +3,15 @@
 // A script keeps to what POSIX shells, BusyBox and just-bash share. It reports in records, each a
 // random tag and `label|text`, so that no file name can pass for one. It never uses its error
 // stream, which some services mix into the output.
-// In just-bash a function sees its caller's arguments in place of those that it is not given.
+// Every argument of a function is given, as in just-bash it would otherwise see its caller's.
 
-import { messageOf, ToolError } from '../binding/error.js';
-import { native } from '../binding/native.js';
+import { ToolError } from '../binding/error.js';
 import type { ToolErrorCode } from '../generated.js';
-import type { Session, SessionCommand, SessionRunResult } from './types.js';
+import { clean, lacking, refusal, run } from './methods.js';
+import type { Session } from './types.js';
 
 /** Linux takes 128 KiB for a whole script. */
 export const MAX_INLINE_BYTES = 60_000;
-const MAX_MESSAGE_LENGTH = 1_000;
-
-const REFUSED: RegExp = /permission denied|not permitted|read-only|EACCES|EPERM|EROFS/i;
-const ABSENT: RegExp = /no such file|not a directory|ENOENT|ENOTDIR/i;
-const FULL: RegExp = /no space left|quota exceeded|ENOSPC/i;
 
 /** A record's label and text. */
 export type Report = [label: string, text: string][];
@@ -61,19 +56,30 @@ export class Shell {
    */
   async output(script: string, programs: string): Promise<string> {
     const { tag } = this;
+    // Some services cut the middle out of a long output, which the count of lines shows.
     const command = `export LC_ALL=C
 report() { printf '%s%s|%s\\n' ${tag} "$1" "$2"; }
 fail() { report failed "$1 $2"; exit 0; }
 must() { name=$1; shift; said=$("$name" "$@" 2>&1) || fail io "$said"; }
-for program in ${programs}; do command -v $program >/dev/null || fail lacks $program; done
+main() {
+report begin ''
 ${script}
-report end ''`;
-    const { exitCode, stdout, stderr } = await this.run({ command, abortSignal: this.signal });
-    const end = stdout.lastIndexOf(tag);
+report end ''
+}
+for program in sed ${programs}; do command -v $program >/dev/null || fail lacks $program; done
+${this.isSimulated ? 'main' : `main | sed -n 'p;$='`}`;
+    const options = { command, abortSignal: this.signal };
+    const { exitCode, stdout, stderr } = await run(this.session, options);
+    const [start, end] = [stdout.indexOf(`${tag}begin|`), stdout.lastIndexOf(tag)];
+    if (stdout.startsWith(`${tag}begin|\r`, start)) {
+      throw lacking('plain output: it runs commands in a terminal');
+    }
     const [[label, text] = []] = this.parse(stdout.slice(Math.max(end, 0)));
-    if (label === 'end') return stdout.slice(0, end);
-    if (label === 'failed' && text) throw failure(text);
-    const said = clean(stderr.trim()) || 'it said nothing, or `run` cut its output';
+    if (label === 'failed' && text) throw failure(text.replace(/\r?\n.*/s, ''));
+    if (label === 'end' && (this.isSimulated || isWhole(stdout, start, end))) {
+      return stdout.slice(stdout.indexOf('\n', start) + 1, end);
+    }
+    const said = clean(stderr) || 'it said nothing, or `run` cut its output';
     const message = `The session did not finish a script (exit code ${exitCode}): ${said}.`;
     throw new ToolError('unavailable', message);
   }
@@ -91,43 +97,6 @@ report end ''`;
         return [record.slice(0, bar), record.slice(bar + 1).replace(/\n$/, '')];
       });
   }
-
-  run(options: SessionCommand): Promise<SessionRunResult> {
-    const { session } = this;
-    const { run, spawn } = session;
-    if (run) return using('run', async () => checked(await run.call(session, options)));
-    if (!spawn) throw lacking('the method `run` or `spawn`');
-    return using('spawn', async () => {
-      const process = await spawn.call(session, options);
-      const text = (stream: ReadableStream): Promise<string> => new Response(stream).text();
-      const all = [text(process.stdout), text(process.stderr), process.wait()] as const;
-      const [stdout, stderr, { exitCode }] = await Promise.all(all);
-      return { exitCode, stdout, stderr };
-    });
-  }
-}
-
-/** Calls one of a session's methods, and explains what it throws. */
-export async function using<T>(method: string, work: () => PromiseLike<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (cause) {
-    const reason = messageOf(cause);
-    if (method.endsWith('File') && (REFUSED.test(reason) || FULL.test(reason)))
-      throw refusal(reason);
-    const message = `The session failed in \`${method}\`: ${clean(reason).replace(/\.$/, '')}.`;
-    const isSetUpWrong = cause instanceof ToolError && cause.code === 'invalid_config';
-    throw new ToolError(isSetUpWrong ? 'invalid_config' : 'unavailable', message);
-  }
-}
-
-export function lacking(what: string): ToolError {
-  return new ToolError('invalid_config', `The session lacks ${what}, which this call needs.`);
-}
-
-function checked(result: SessionRunResult): SessionRunResult {
-  if (typeof result?.stdout !== 'string') throw new Error('its result has no `stdout`');
-  return { ...result, stderr: result.stderr ?? '' };
 }
 
 function failure(report: string): ToolError {
@@ -137,12 +106,11 @@ function failure(report: string): ToolError {
   return code === 'io' ? refusal(text) : new ToolError(code as ToolErrorCode, text);
 }
 
-/** For what a program or a file method says of a file. */
-function refusal(said: string): ToolError {
-  const code = REFUSED.test(said) ? 'permission_denied' : ABSENT.test(said) ? 'not_found' : 'io';
-  return new ToolError(code, `The session refused: ${clean(said)}.`);
-}
-
-function clean(text: string): string {
-  return native.maskPasswords(text.toWellFormed()).slice(0, MAX_MESSAGE_LENGTH).toWellFormed();
+/** Whether the lines from the first record to `end` are as many as the script has counted. */
+function isWhole(stdout: string, start: number, end: number): boolean {
+  const counted = /^[^\n]*\n(\d+)$/m.exec(stdout.slice(end))?.[1];
+  let lines = 1;
+  for (let at = stdout.indexOf('\n', start); at >= 0 && at < end; at = stdout.indexOf('\n', at + 1))
+    lines++;
+  return lines === Number(counted);
 }

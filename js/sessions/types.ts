@@ -17,6 +17,9 @@ export interface SessionRunResult {
   exitCode: number;
   stdout: string;
   stderr: string;
+  /** The lengths before the session cut them, if it did. */
+  stdoutLength?: number | undefined;
+  stderrLength?: number | undefined;
 }
 
 export interface SessionProcess {

@@ -74,6 +74,7 @@ impl NativeTool {
 
     /// Starts a call, and gives a promise of its result.
     #[napi(catch_unwind)]
+    #[allow(clippy::too_many_arguments, reason = "napi takes handles only as arguments")]
     pub fn call<'env>(
         &self,
         env: &'env Env,

@@ -112,8 +112,7 @@ impl Command {
     /// Takes in the output until the program exits or `call` stops.
     pub(crate) async fn follow(self: &Arc<Self>, running: Running, call: &Call) -> Result<()> {
         let is_remote = matches!(running, Running::Remote(_));
-        let (exit, abort) =
-            running.finish_or_abort(call, &mut Stream(self, 0), &mut Stream(self, 1)).await;
+        let (exit, abort) = running.finish(call, &mut Stream(self, 0), &mut Stream(self, 1)).await;
         self.transcript.lock().finish();
         if let Some(confinement) = self.confinement.lock().take() {
             self.notes.lock().extend(confinement.refusals());

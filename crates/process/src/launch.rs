@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use toolbox_core::budget::clip;
 use toolbox_core::{Call, Code, Result, ToolError, shortage};
 
-use crate::remote::RemoteProcess;
+use crate::output::Sink;
+use crate::remote::{self, RemoteProcess};
 use crate::running::{LocalProcess, Running};
-use crate::{Variables, system};
+use crate::{Exit, Variables, system};
 
 pub struct Launch {
     /// The program as it was named: in messages, and as its own first argument. Empty for
@@ -76,8 +77,25 @@ impl Launch {
         self.program.is_file()
     }
 
+    /// Runs the program to its end, for output that is parsed. It may block.
+    pub async fn run(
+        self,
+        call: &Call,
+        stdout: &mut impl Sink,
+        stderr: &mut impl Sink,
+    ) -> Result<Exit> {
+        if let Some(session) = call.session() {
+            let (code, [output, errors]) = remote::capture(self, session, call)?;
+            stdout.push(&output);
+            stderr.push(&errors);
+            return Ok(Exit { code: Some(code), ..Exit::default() });
+        }
+        let (exit, abort) = self.start(call)?.finish(call, stdout, stderr).await;
+        abort.map_or(Ok(exit), Err)
+    }
+
     /// Starts the program. Blocks until it has been loaded.
-    pub fn start(mut self, call: &Call) -> Result<Running> {
+    pub(crate) fn start(mut self, call: &Call) -> Result<Running> {
         if let Some(session) = call.session() {
             return RemoteProcess::start(self, session, call).map(Running::Remote);
         }

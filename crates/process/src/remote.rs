@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, DuplexStream};
 use toolbox_core::{Call, Code, Result, Session, ToolError};
 use toolbox_secrets::{Secrets, is_secrets_file};
@@ -46,24 +46,13 @@ struct Output {
 struct End {
     code: Option<i32>,
     had_leftovers: bool,
+    is_cut: bool,
 }
 
 impl RemoteProcess {
     /// Blocks.
     pub fn start(launch: Launch, session: &Session, call: &Call) -> Result<Self> {
-        let args: Vec<_> = launch.args.iter().map(|arg| arg.to_string_lossy()).collect();
-        let env: BTreeMap<_, _> =
-            launch.env.iter().map(|(name, value)| (name, value.to_string_lossy())).collect();
-        if launch.name.contains('\0') || args.iter().any(|arg| arg.contains('\0')) {
-            return Err(launch.failed(std::io::ErrorKind::InvalidInput.into()));
-        }
-        let request = json!({
-            "program": Some(&launch.name).filter(|name| !name.is_empty()),
-            "args": args,
-            "cwd": slashed(&launch.cwd),
-            "env": env,
-            "keepsInput": launch.keeps_input,
-        });
+        let request = describe(&launch)?;
         let (Started { id, takes_input }, _) =
             session.ask(call, "start", &request, launch.stdin)?;
         Ok(Self { session: session.clone(), id, takes_input, input: None })
@@ -87,8 +76,8 @@ impl RemoteProcess {
         let stop = tokio::select! {
             biased;
             end = &mut output => return match end {
-                Ok(End { code, had_leftovers }) => {
-                    (Exit { code, had_leftovers, ..Exit::default() }, None)
+                Ok(End { code, had_leftovers, is_cut }) => {
+                    (Exit { code, had_leftovers, is_cut, ..Exit::default() }, None)
                 }
                 Err(error) => (Exit::default(), Some(error)),
             },
@@ -140,6 +129,31 @@ impl RemoteProcess {
         }
         std::future::pending().await
     }
+}
+
+/// Runs a program to its end, and gives its exit code and exactly what it printed. Blocks.
+pub fn capture(launch: Launch, session: &Session, call: &Call) -> Result<(i32, [Vec<u8>; 2])> {
+    let request = describe(&launch)?;
+    let ((code, size), mut stdout) =
+        session.ask::<(_, usize)>(call, "capture", &request, launch.stdin)?;
+    let stderr = stdout.split_off(size.min(stdout.len()));
+    Ok((code, [stdout, stderr]))
+}
+
+fn describe(launch: &Launch) -> Result<Value> {
+    let args: Vec<_> = launch.args.iter().map(|arg| arg.to_string_lossy()).collect();
+    let env: BTreeMap<_, _> =
+        launch.env.iter().map(|(name, value)| (name, value.to_string_lossy())).collect();
+    if launch.name.contains('\0') || args.iter().any(|arg| arg.contains('\0')) {
+        return Err(launch.failed(std::io::ErrorKind::InvalidInput.into()));
+    }
+    Ok(json!({
+        "program": Some(&launch.name).filter(|name| !name.is_empty()),
+        "args": args,
+        "cwd": slashed(&launch.cwd),
+        "env": env,
+        "keepsInput": launch.keeps_input,
+    }))
 }
 
 /// Adds the secrets of the files in the root that the call has opened. Blocks.

@@ -3,7 +3,7 @@
 use std::process::ExitStatus;
 
 use tokio::io::{AsyncWrite, AsyncWriteExt};
-use toolbox_core::{Call, Code, Result, ToolError};
+use toolbox_core::{Call, Code, ToolError};
 
 use crate::output::Sink;
 use crate::remote::RemoteProcess;
@@ -35,6 +35,8 @@ pub struct Exit {
     pub timeout: Option<ToolError>,
     /// Whether processes that it had left in the background were ended.
     pub had_leftovers: bool,
+    /// Whether its session has dropped a part of its output.
+    pub is_cut: bool,
 }
 
 impl Running {
@@ -46,20 +48,9 @@ impl Running {
         }
     }
 
-    /// Feeds the sinks until the program exits or the call stops, then ends the whole group.
-    pub async fn finish(
-        self,
-        call: &Call,
-        stdout: &mut impl Sink,
-        stderr: &mut impl Sink,
-    ) -> Result<Exit> {
-        let (exit, abort) = self.finish_or_abort(call, stdout, stderr).await;
-        abort.map_or(Ok(exit), Err)
-    }
-
-    /// As [`Self::finish`], but tells how the program ended after an abort, or a failure of
-    /// its session, too.
-    pub(crate) async fn finish_or_abort(
+    /// Feeds the sinks until the program exits or the call stops, then ends the whole group. Also
+    /// gives the abort, or the failure of a session.
+    pub(crate) async fn finish(
         self,
         call: &Call,
         stdout: &mut impl Sink,
@@ -117,6 +108,7 @@ impl LocalProcess {
             signal: status.and_then(system::signal_name),
             timeout: stop.take_if(|stop| stop.code == Code::Timeout),
             had_leftovers: group.had_leftovers(),
+            is_cut: false,
         };
         (exit, stop)
     }

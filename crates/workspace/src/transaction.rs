@@ -102,6 +102,18 @@ impl Transaction<'_> {
     fn commit(self) -> Result<Option<Vec<Written>>> {
         let mut done = Done::default();
         let outcome = self.apply(&mut done);
+        if let Some(error) = outcome.as_ref().err().filter(|_| self.root.fs.is_in_doubt()) {
+            // Taking back the new half of a move could leave neither half.
+            let writes = self.writes.iter().map(|write| &write.place);
+            let places = writes.chain(self.removals.iter().map(|(removal, _)| &removal.place));
+            let reached = places.take(done.versions.len() + done.removals + 1);
+            let shown: Vec<_> = reached.map(|place| place.shown.as_str()).collect();
+            return Err(error.code.error(format!(
+                "{error} The change may have been made in {}. Each file is whole. Look at them \
+                 before you go on.",
+                shown.join(", ")
+            )));
+        }
         if !matches!(outcome, Ok(true)) {
             self.roll_back(done)?;
             return outcome.map(|_| None);
@@ -139,8 +151,15 @@ impl Transaction<'_> {
         let removed = removed.map(|(removal, old)| (&removal.place, old, None));
         let written = self.writes.iter().zip(done.versions);
         let written = written.map(|(write, version)| (&write.place, &write.old, Some(version)));
+        let mut has_lost_file = false;
         let stuck: Vec<_> = (removed.chain(written))
-            .filter(|(place, old, ours)| !restore(place, old.as_deref(), *ours).unwrap_or(false))
+            .filter(|(place, old, ours)| {
+                // What could not be put back may live on only in the file that it was moved to.
+                let is_restored = !(has_lost_file && old.is_none())
+                    && restore(place, old.as_deref(), *ours).unwrap_or(false);
+                has_lost_file |= !is_restored && ours.is_none();
+                !is_restored
+            })
             .map(|(place, ..)| place.shown.as_str())
             .collect();
         for folder in done.folders.iter().rev() {

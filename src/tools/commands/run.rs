@@ -18,6 +18,8 @@ use super::shell::Shell;
 use super::{Options, accept_timeout_aliases, failures, text, with_timeout};
 
 const DEFAULT_IDLE_TIME: Duration = Duration::from_secs(30 * 60);
+const CUT_BY_SESSION: &str =
+    "The session dropped a part of the output. Send it to a file, and read or search that.";
 
 pub struct RunCommand {
     runner: Runner,
@@ -258,7 +260,7 @@ impl Output {
             timed_out: exit.timeout.is_some(),
             sandboxed: outcome.command.sandboxed,
             duration_ms: started.elapsed().as_millis() as u64,
-            paging: Paging::default().cut_if(is_cut),
+            paging: Paging::default().cut_if(is_cut).losing(exit.is_cut.then_some(CUT_BY_SESSION)),
         }
     }
 }

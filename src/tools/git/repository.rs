@@ -248,7 +248,7 @@ impl<'a> Repository<'a> {
         launch.args.extend(args.into_iter().map(Into::into));
         launch.stdin = stdin;
         let mut stderr = Vec::new();
-        let exit = launch.start(self.call)?.finish(self.call, stdout, &mut stderr).await?;
+        let exit = launch.run(self.call, stdout, &mut stderr).await?;
         match (exit.timeout, exit.code) {
             (Some(timeout), _) => Err(timeout),
             (_, Some(0)) => Ok(()),

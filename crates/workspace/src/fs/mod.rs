@@ -56,6 +56,11 @@ pub trait FileSystem: Send + Sync {
         Ok(())
     }
 
+    /// Whether the last change, which failed, may have been made all the same, or may yet be.
+    fn is_in_doubt(&self) -> bool {
+        false
+    }
+
     /// Removes a folder with all that is in it, where the store can do that in one step.
     fn remove_tree(&self, _path: &Path) -> Option<io::Result<()>> {
         None

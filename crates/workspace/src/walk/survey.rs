@@ -7,15 +7,15 @@
 
 use std::path::PathBuf;
 
-use toolbox_core::Result;
+use toolbox_core::{Call, Result};
 
 use super::{Entry, GIT, Selection, Walk, ignored};
 use crate::fs::{Kind, Reach, SessionFileSystem};
 use crate::index::{IndexedRoot, Sought};
 
 const PACKAGES: &str = "node_modules";
-/// More than a page holds. A later one would take a trip of its own.
-const MAX_LINKS: usize = 1000;
+/// An entry takes at least this much of a page, which bounds the symlinks that are followed.
+const MIN_ENTRY_BYTES: usize = 80;
 
 pub(super) fn survey<'a>(
     session: &SessionFileSystem,
@@ -42,7 +42,7 @@ pub(super) fn survey<'a>(
         let (entries, unlisted) = session.unlisted_during(|| rehearsal.all_entries(indexed));
         let entries = entries?;
         if unlisted.is_empty() {
-            return first.announce(session, &entries, selection.sought);
+            return first.announce(session, &entries, selection.sought, indexed.call);
         }
         (folders, reach.skipped, reach.skips_ignored) = (unlisted, &[GIT], false);
     }
@@ -83,15 +83,16 @@ impl Walk<'_> {
         session: &SessionFileSystem,
         all: &[Entry],
         sought: Option<Sought>,
+        call: &Call,
     ) -> Result<()> {
-        let of_kind = |kind| all.iter().filter(move |entry| entry.kind == kind);
         let Some(sought) = sought else {
-            let links = of_kind(Kind::Symlink).take(MAX_LINKS).map(|link| self.real(&link.path));
+            let page = all.iter().take(2 + call.budget().left() / MIN_ENTRY_BYTES);
+            let links = page.filter(|it| it.kind == Kind::Symlink).map(|it| self.real(&it.path));
             let links: Vec<_> = links.collect();
             return if links.is_empty() { Ok(()) } else { session.inspect(&links) };
         };
         let sized = |file: &Entry| Some((self.real(&file.path), file.metadata().ok()?.size));
-        let files = of_kind(Kind::File).filter_map(sized).collect();
+        let files = all.iter().filter(|it| it.kind == Kind::File).filter_map(sized).collect();
         session.begin_search(files, sought.passages().as_deref())
     }
 }

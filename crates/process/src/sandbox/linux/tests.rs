@@ -81,12 +81,7 @@ async fn what_works(enforcer: Option<Enforcer>, network: bool, unix_sockets: boo
     };
     let _watch = enforcer.map(|enforcer| enforcer.confine(rules, &server, &mut launch).unwrap());
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    launch
-        .start(&Call::default())
-        .unwrap()
-        .finish(&Call::default(), &mut stdout, &mut stderr)
-        .await
-        .unwrap();
+    launch.run(&Call::default(), &mut stdout, &mut stderr).await.unwrap();
     String::from_utf8([stdout, stderr].concat()).unwrap()
 }
 

@@ -62,6 +62,7 @@ impl Known {
             let Some((facts, path)) = record.split_once('|') else { continue };
             match facts {
                 "missing" => drop(self.described.insert(path.into(), None)),
+                "link" => link = path,
                 "target" => drop(self.targets.insert(link.into(), path.into())),
                 "skipped" => drop(skipped.insert(path.to_owned())),
                 "unreadable" => drop(self.unreadable.insert(path.into())),
@@ -69,7 +70,6 @@ impl Known {
                     let Some(described) = parse(facts) else { continue };
                     self.described.insert(path.into(), Some(described));
                     found.push((path.to_owned(), described.metadata.kind));
-                    link = path;
                 }
             }
         }

@@ -44,6 +44,7 @@ pub struct SessionFileSystem {
     known: Mutex<Known>,
     search: Mutex<Search>,
     is_changing: AtomicBool,
+    is_in_doubt: AtomicBool,
     failure: OnceLock<ToolError>,
 }
 
@@ -80,6 +81,7 @@ impl SessionFileSystem {
             known: known.into(),
             search: Mutex::default(),
             is_changing: AtomicBool::new(false),
+            is_in_doubt: AtomicBool::new(false),
             failure: OnceLock::new(),
         }))
     }
@@ -156,10 +158,21 @@ impl SessionFileSystem {
     }
 
     fn remove(&self, path: &Path, what: &str) -> io::Result<()> {
+        self.change::<IgnoredAny>("remove", path, json!({ "what": what })).map(drop)
+    }
+
+    fn change<T: DeserializeOwned>(
+        &self,
+        name: &'static str,
+        path: &Path,
+        mut request: Value,
+    ) -> io::Result<T> {
         self.is_changing.store(true, Relaxed);
         self.known.lock().forget(path);
-        self.ask::<IgnoredAny>("remove", json!({ "path": slashed(path), "what": what }))?;
-        Ok(())
+        request["path"] = json!(slashed(path));
+        let answer = self.ask(name, request);
+        self.is_in_doubt.store(answer.as_ref().is_err_and(|error| error.retryable), Relaxed);
+        Ok(answer?.0)
     }
 
     fn ask<T: DeserializeOwned>(&self, name: &'static str, request: Value) -> Result<(T, Vec<u8>)> {
@@ -188,6 +201,10 @@ impl FileSystem for SessionFileSystem {
         false
     }
 
+    fn is_in_doubt(&self) -> bool {
+        self.is_in_doubt.load(Relaxed)
+    }
+
     fn has_symlinks(&self) -> bool {
         true
     }
@@ -211,8 +228,8 @@ impl FileSystem for SessionFileSystem {
         let Described { metadata, mode } = self.describe(path)?.ok_or(ErrorKind::NotFound)?;
         let bytes = match metadata.kind {
             Kind::File if metadata.size > MAX_FILE_BYTES => {
-                let message = "The file is over 32 MiB, which is too much to fetch from a session. \
-                               Use a command such as head, tail or grep.";
+                let message = "The file is over 32 MiB, too large to read or change in a session. \
+                               Use a command.";
                 return Err(Code::TooLarge.error(message).into());
             }
             Kind::File => match self.ask("read", json!({ "path": slashed(path) }))? {
@@ -244,18 +261,12 @@ impl FileSystem for SessionFileSystem {
     /// The bytes go to a temporary file first, so a session that dies leaves the old file whole.
     fn replace(&self, path: &Path, draft: Draft, _: &Call) -> io::Result<Option<Version>> {
         let (upload, _) = self.ask_with::<Value>("draft", json!({}), draft.bytes.to_vec())?;
-        self.is_changing.store(true, Relaxed);
-        self.known.lock().forget(path);
         let request = json!({
-            "path": slashed(path),
             "upload": upload,
             "exists": draft.old.is_some(),
             "mode": draft.like.and_then(|like| like.mode),
         });
-        let (is_replaced, _) = self.ask::<bool>("replace", request).map_err(|error| {
-            let doubt = "The file has all of its old content or all of the new: read it to see";
-            if error.retryable { error.code.error(format!("{error} {doubt}.")) } else { error }
-        })?;
+        let is_replaced: bool = self.change("replace", path, request)?;
         Ok(is_replaced.then(|| Version::of(draft.bytes)))
     }
 

@@ -33,17 +33,19 @@ impl SessionFileSystem {
         files: Vec<(PathBuf, u64)>,
         passages: Option<&[String]>,
     ) -> Result<()> {
-        let paths: Vec<_> = files.iter().map(|(path, _)| slashed(path)).collect();
-        let picked: Option<HashSet<String>> = match passages.filter(|_| !files.is_empty()) {
+        let readable = files.iter().filter(|(_, size)| (1..=MAX_FILE_BYTES).contains(size));
+        let paths: Vec<_> = readable.map(|(path, _)| slashed(path)).collect();
+        let picked: Option<HashSet<String>> = match passages.filter(|_| !paths.is_empty()) {
             Some(passages) => self.ask("grep", json!({ "paths": paths, "passages": passages }))?.0,
             None => None,
         };
         let mut search = Search { batch_bytes: FIRST_BATCH_BYTES, ..Search::default() };
         for (path, size) in files {
-            if size == 0 || picked.as_ref().is_some_and(|it| !it.contains(&*slashed(&path))) {
-                search.ready.insert(path, Ok(Vec::new()));
-            } else if size > MAX_FILE_BYTES {
+            if size > MAX_FILE_BYTES {
                 search.ready.insert(path, Err(ErrorKind::FileTooLarge));
+            } else if size == 0 || picked.as_ref().is_some_and(|it| !it.contains(&*slashed(&path)))
+            {
+                search.ready.insert(path, Ok(Vec::new()));
             } else if size <= self.max_batch_bytes {
                 search.coming.push_back((path, size));
             }
