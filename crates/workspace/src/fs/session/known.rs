@@ -14,13 +14,15 @@ use serde::Deserialize;
 use crate::fs::{Kind, Metadata};
 use crate::names::slashed;
 
+type Entries = Vec<(OsString, Option<Kind>)>;
+
 /// Its paths are absolute, with `/`.
 #[derive(Default)]
 pub struct Known {
     /// `None` where nothing is.
     described: HashMap<String, Option<Described>>,
     targets: HashMap<String, String>,
-    listings: HashMap<String, Vec<(OsString, Option<Kind>)>>,
+    listings: HashMap<String, Entries>,
     unreadable: HashSet<String>,
     rule_files: HashMap<String, Vec<u8>>,
     /// By the folder that was asked about.
@@ -122,7 +124,7 @@ impl Known {
         self.targets.get(&*slashed(link)).map(PathBuf::from)
     }
 
-    pub fn entries(&mut self, folder: &Path) -> Option<io::Result<Vec<(OsString, Option<Kind>)>>> {
+    pub fn entries(&mut self, folder: &Path) -> Option<io::Result<Entries>> {
         let path = slashed(folder);
         if self.unreadable.contains(&*path) {
             return Some(Err(ErrorKind::PermissionDenied.into()));
