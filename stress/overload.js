@@ -6,7 +6,16 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const LOADS = ['long-line', 'fetches', 'searches', 'edits', 'sessions', 'conversations', 'roots'];
+const LOADS = [
+  'long-line',
+  'fetches',
+  'searches',
+  'edits',
+  'sessions',
+  'conversations',
+  'roots',
+  'threads',
+];
 const CAPS = { capped: [`--data=${1 << 30}`, '--nofile=256'], uncapped: [] };
 
 const failed = [];

@@ -81,6 +81,15 @@ test('with few descriptors free, a call is right or says that they are short', P
       for (const descriptor of taken) closeSync(descriptor);
       return outcome;
     }
+    // The very first call cannot start the runtime, which must not be the end of it.
+    const first = () => tools.read_file.execute({ path: 'ca.pem' });
+    assert.ok(isShort(await withFree(0, first)));
+    await first();
+    // Before any command, whose descriptors can come free a moment after it.
+    for (const url of origins) {
+      const outcome = await withFree(0, () => webFetch({ allowlist: origins }).execute({ url }));
+      assert.ok(isShort(outcome), outcome.message);
+    }
     for (const [tool, input, essence, expected] of cases) {
       const shortAt = [];
       for (let free = 0; free <= 30; free++) {
@@ -92,10 +101,23 @@ test('with few descriptors free, a call is right or says that they are short', P
       }
       assert.ok(shortAt.length > 0 && !shortAt.includes(30), `${tool.name}: ${shortAt}`);
     }
-    for (const url of origins) {
-      const outcome = await withFree(0, () => webFetch({ allowlist: origins }).execute({ url }));
-      assert.ok(isShort(outcome), outcome.message);
+  }
+  runAlone(scenario, { descriptors: 200 });
+});
+
+test('requests to many sites leave few connections open', POSIX, () => {
+  async function scenario({ assert, webFetch }) {
+    const { createServer } = await import('node:http');
+    const { once } = await import('node:events');
+    const allowlist = [];
+    while (allowlist.length < 90) {
+      const server = createServer({ keepAliveTimeout: 100_000 }, (_, reply) => reply.end('up'));
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      allowlist.push(`http://127.0.0.1:${server.address().port}`);
     }
+    // With both ends of each connection, there is room for some forty.
+    const tool = webFetch({ allowlist });
+    for (const url of allowlist) assert.equal((await tool.execute({ url })).content, 'up');
   }
   runAlone(scenario, { descriptors: 200 });
 });

@@ -234,6 +234,7 @@ async function execute(
   try {
     // Awaited even after an abort, so that no write or command goes on once the caller hears.
     const result = await inTurn(
+      tool,
       tool.call(
         { input: json, env, history, caller, preview },
         conversation,

@@ -19,4 +19,5 @@ const { peak } = await measure(async () => {
   await times(40, (n) => fetchPage('table', 40_000, n));
   await times(2000, (n) => fetchPage('page', 5, n));
 }).finally(stop);
-assert.ok(peak < 800, 'the fetches took too much memory');
+// The shares for running calls, downloads and one cache come to 576 MiB.
+assert.ok(peak < 750, 'the fetches took too much memory');

@@ -57,22 +57,25 @@ pub(crate) fn start() -> Result<&'static Runtime> {
     shortage::probe()?;
     let workers = cores().min(MAX_WORKERS);
     let build = || {
-        Builder::new_multi_thread()
-            .worker_threads(workers)
-            .thread_name("toolbox")
-            .enable_all()
-            .build()
+        let mut builder = Builder::new_multi_thread();
+        let runtime =
+            builder.worker_threads(workers).thread_name("toolbox").enable_all().build()?;
+        // This keeps one of tokio's blocking threads for good. With none, a `block_in_place` that
+        // the system refuses a thread would panic, and take its worker down.
+        runtime.spawn_blocking(keep_sweeping);
+        Ok(runtime)
     };
     // Tokio panics when it gets no thread.
     let built = catch_unwind(build).map_err(|_| shortage::no_thread())?;
     let runtime = built.map_err(|error| ToolError::io("the event queue", error))?;
-    runtime.spawn(async {
-        loop {
-            tokio::time::sleep(SWEEP_INTERVAL.min(capacity().sizes.idle_time)).await;
-            let _ = tokio::task::spawn_blocking(sweep).await;
-        }
-    });
     Ok(STATE.runtime.get_or_init(|| runtime))
+}
+
+fn keep_sweeping() {
+    loop {
+        std::thread::sleep(SWEEP_INTERVAL.min(capacity().sizes.idle_time));
+        let _ = catch_unwind(sweep);
+    }
 }
 
 /// Ends what is no longer in use.

@@ -1,7 +1,7 @@
 //! Pooled clients, one for each way of connecting, and a single hop over them.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +16,7 @@ use toolbox_core::state::capacity;
 use toolbox_core::{Call, Code, Result, ToolError, shortage};
 use url::Url;
 
+use crate::idle::{self, IDLE_TIMEOUT, KeptOrigins};
 use crate::tls::{self, Trust};
 use crate::{Request, address, failure, proxy};
 
@@ -23,8 +24,6 @@ const USER_AGENT: &str = concat!("toolbox-native/", env!("CARGO_PKG_VERSION"));
 const MAX_CLIENTS: usize = 16;
 /// Leaves time for another attempt within the default deadline.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_IDLE_PER_HOST: usize = 32;
 
 /// Resolves a name.
 pub type Lookup = fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>>;
@@ -39,6 +38,7 @@ pub enum Reach {
 pub struct Network {
     lookup: Lookup,
     clients: Mutex<LruCache<Route, Arc<OnceCell<Client>>>>,
+    kept: KeptOrigins,
 }
 
 /// Requests share connections only if all of this is equal. So a connection to a private address
@@ -49,6 +49,7 @@ struct Route {
     reach: Reach,
     /// Absent without TLS, which saves reading the system's certificates.
     trust: Option<Trust>,
+    keeps_open: bool,
 }
 
 /// Resolves names as the system does.
@@ -56,7 +57,7 @@ impl Default for Network {
     fn default() -> Self {
         Self::new(|name| {
             Box::pin(async move {
-                let found = tokio::net::lookup_host((name, 0)).await;
+                let found = capacity().threads.run(|| (name, 0).to_socket_addrs()).await?;
                 // Without a descriptor, the resolver says that there is no such name.
                 let found =
                     found.map_err(|error| shortage::probe().map_or_else(Into::into, |()| error))?;
@@ -68,7 +69,11 @@ impl Default for Network {
 
 impl Network {
     pub fn new(lookup: Lookup) -> Self {
-        Self { lookup, clients: Mutex::new(LruCache::new(MAX_CLIENTS)) }
+        Self {
+            lookup,
+            clients: Mutex::new(LruCache::new(MAX_CLIENTS)),
+            kept: KeptOrigins::default(),
+        }
     }
 
     /// Sends one request and waits for the head of its reply.
@@ -86,6 +91,7 @@ impl Network {
             // The only name that a proxied client resolves is the proxy's, which may be private.
             reach: if is_proxied { Reach::Any } else { reach },
             trust: uses_tls.then(|| Trust::of(env)),
+            keeps_open: self.kept.admit(url),
         };
         let client = self.client(route, call).await?;
         let mut builder =
@@ -138,7 +144,7 @@ impl Route {
             .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_TIMEOUT)
-            .pool_max_idle_per_host(MAX_IDLE_PER_HOST.min(capacity().sizes.connections / 4))
+            .pool_max_idle_per_host(if self.keeps_open { idle::most_per_origin() } else { 0 })
             .no_proxy();
         if let Some(proxy) = self.proxy {
             builder = builder.proxy(Proxy::all(proxy).map_err(unusable)?);

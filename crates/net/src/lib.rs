@@ -13,6 +13,7 @@ mod charset;
 mod client;
 mod cookies;
 mod failure;
+mod idle;
 pub mod listing;
 mod options;
 mod pace;

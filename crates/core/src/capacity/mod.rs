@@ -12,21 +12,20 @@ mod sizes;
 mod system;
 mod threads;
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use meter::{Charge, Meter};
 pub use pool::{Loan, Owner, Pool};
 pub use sizes::Sizes;
-use threads::Threads;
-use tokio::sync::oneshot;
+pub use threads::Threads;
 
 use crate::state::capacity;
-use crate::{Call, Result, shortage};
+use crate::{Call, Result};
 
 /// Work that needs less memory than this does not ask for it. The number of threads bounds its sum.
 pub const SMALL_WORK_BYTES: usize = 4 << 20;
+const TRIMMED_BYTES: usize = 32 << 20;
 const COMPUTE_THREADS: usize = 16;
 
 pub struct Capacity {
@@ -54,7 +53,10 @@ pub struct Capacity {
     /// Bytes of memory in conversations that have a `scope`, and in the others.
     pub(crate) scopes: Meter,
     pub(crate) runs: Meter,
-    pub(crate) threads: Threads,
+    /// For work that holds a loan of a thread or a connection.
+    pub threads: Threads,
+    /// Apart, so that few threads ever do the work that leaves much memory with the allocator.
+    compute_threads: Threads,
     has_freed_memory: AtomicBool,
 }
 
@@ -83,6 +85,7 @@ impl Capacity {
             scopes: Meter::default(),
             runs: Meter::default(),
             threads: Threads::default(),
+            compute_threads: Threads::default(),
             has_freed_memory: AtomicBool::new(false),
         }
     }
@@ -105,8 +108,13 @@ pub struct Reserved(Option<Loan>);
 
 impl Drop for Reserved {
     fn drop(&mut self) {
-        if self.0.is_some() {
-            capacity().note_freed_memory();
+        match &self.0 {
+            // The next in the queue may be on another thread, which could not use what this freed.
+            Some(loan) if loan.amount() >= TRIMMED_BYTES && capacity().work.has_queue() => {
+                system::trim_memory()
+            }
+            Some(_) => capacity().note_freed_memory(),
+            None => {}
         }
     }
 }
@@ -131,18 +139,11 @@ impl Call {
         &self,
         work: impl FnOnce(&Call) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let loan = capacity().compute.take(1, self).await?;
-        let (call, (sender, receiver)) = (self.clone(), oneshot::channel());
-        let run = capacity().threads.hire().map_err(|_| shortage::no_thread())?;
-        run(Box::new(move || {
-            let outcome =
-                catch_unwind(AssertUnwindSafe(|| call.check().and_then(|()| work(&call))));
-            Box::new(move || {
-                drop(loan);
-                let _ = sender.send(outcome);
-            })
-        }));
-        let outcome = receiver.await.expect("a hired thread does its work");
-        outcome.unwrap_or_else(|panic| resume_unwind(panic))
+        let (loan, call) = (capacity().compute.take(1, self).await?, self.clone());
+        let work = move || {
+            let _loan = loan;
+            call.check().and_then(|()| work(&call))
+        };
+        capacity().compute_threads.run(work).await?
     }
 }

@@ -83,6 +83,10 @@ impl Pool {
             .or_else(|ticket| block_in_place(|| state::runtime().block_on(ticket.wait(call))))
     }
 
+    pub(super) fn has_queue(&self) -> bool {
+        !self.ledger.lock().waiting.is_empty()
+    }
+
     /// Lends at once, or else gives a place in the queue.
     pub(crate) fn request(
         &'static self,
@@ -192,6 +196,10 @@ impl Drop for Ticket {
 }
 
 impl Loan {
+    pub(super) fn amount(&self) -> usize {
+        self.amount
+    }
+
     /// Gives back all that is over `amount`.
     pub fn shrink_to(&mut self, amount: usize) {
         let surplus = self.amount.saturating_sub(amount);

@@ -5,13 +5,16 @@
 //! so a burst's other threads end, and give back their memory, even while calls go on.
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
 use crate::state::runtime;
+use crate::{Result, shortage};
 
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 
@@ -25,10 +28,24 @@ pub struct Threads(Mutex<Vec<(ThreadId, SyncSender<Work>)>>);
 
 impl Threads {
     /// A thread for one piece of work, which must not panic.
-    pub fn hire(&'static self) -> io::Result<impl FnOnce(Work)> {
+    pub(crate) fn hire(&'static self) -> io::Result<impl FnOnce(Work)> {
         let resting = self.0.lock().pop();
         let inbox = resting.map_or_else(|| self.start(), |(_, inbox)| Ok(inbox))?;
         Ok(move |work| drop(inbox.send(work)))
+    }
+
+    /// Runs `work`, which goes on if the future is dropped.
+    pub async fn run<T: Send + 'static>(
+        &'static self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = oneshot::channel();
+        self.hire().map_err(|_| shortage::no_thread())?(Box::new(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(work));
+            Box::new(move || drop(sender.send(outcome)))
+        }));
+        let outcome = receiver.await.expect("a hired thread does its work");
+        Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 
     fn start(&'static self) -> io::Result<SyncSender<Work>> {
