@@ -182,5 +182,5 @@ test('round trips are few, and protected files do not travel', LINUX, async () =
     listFiles(options).execute({ recursive: true }),
   );
   const [remote, local] = await Promise.all(walks);
-  assert.deepEqual(remote.files, local.files);
+  assert.deepEqual(remote, local);
 });

@@ -24,10 +24,8 @@ export async function grep(
 ): Promise<string[] | null> {
   const pattern = passages.map(anyCase).join('|');
   if (pattern.length > MAX_INLINE_BYTES / 2) return null;
-  // The second finds what has no run of ASCII, as UTF-16 without a mark has not.
-  const script = (each: Each): string => `report found ''
-${each(`grep -l -i -E -e ${quote(pattern)}"|${BYTE_ORDER_MARKS}"`)} 2>&1
-${each(`grep -L -E -e '[ -~]{4}'`)} 2>&1`;
+  const command = `grep -l -i -E -e ${quote(pattern)}"|${BYTE_ORDER_MARKS}"`;
+  const script = (each: Each): string => `report found ''\n${each(command)} 2>&1`;
   const hasOddName = (path: string): boolean => /[\n\ufffd]/.test(path);
   const plain = paths.filter((path) => !hasOddName(path));
   const output = plain.length === 0 ? '' : await over(shell, files, plain, script, 'grep');

@@ -109,7 +109,8 @@ export function reference({ tools, limits, errorCodes }) {
   return [
     '<!-- Generated from the registry by `npm run build`. Do not edit. -->\n\n# Reference\n',
     `${tools.map(({ name }) => `[${name}](#${name})`).join(' · ')}\n`,
-    'Any tool can also fail with `invalid_input`, `invalid_config`, `too_large`, `timeout`, `io` or `internal`. ' +
+    'Any tool can also fail with `invalid_input`, `invalid_config`, `too_large`, `timeout`, `unavailable`, `io` or `internal`. ' +
+      'A tool that takes `root` also takes [`session`](sessions.md), and `root`, `cwd`, `env` and `headers` may be [functions of the call](servers.md). ' +
       'Each takes the [options of every tool](tools.md#options), which include these two:\n',
     fieldTable(limits, false),
     ...sections,

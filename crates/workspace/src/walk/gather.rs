@@ -40,7 +40,9 @@ impl Walk<'_> {
         V: FnMut(&Entry, &mut Batch<T>, &Pace) -> io::Result<()>,
     {
         let is_local = self.root.fs.is_local();
-        plan.fit(is_local, !self.from.is_empty());
+        // A session has listed its whole tree by now.
+        let counts_freely = is_local || (plan.counts_entries && self.root.session.is_some());
+        plan.fit(counts_freely, !self.from.is_empty());
         let (batches, used) = Default::default();
         let shared = Shared { walk: self, plan, batches, used, found: 0, counting_end: None };
         let shared = Mutex::new(shared);

@@ -34,10 +34,10 @@ impl Plan {
     }
 
     /// Only the first page has totals, or paging would take quadratic time.
-    pub(super) fn fit(&mut self, is_local: bool, is_continued: bool) {
+    pub(super) fn fit(&mut self, counts_freely: bool, is_continued: bool) {
         if is_continued {
             self.max_count = 0;
-        } else if !is_local {
+        } else if !counts_freely {
             self.max_count = MAX_COUNTED_REMOTELY;
         }
     }
