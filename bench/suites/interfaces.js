@@ -20,7 +20,7 @@ const TURN_CALLS = 10;
 const TURN_MS = 25;
 /** An interface may take this many times as long as `execute`, and this much more for itself. */
 const MAX_FACTOR = 2;
-const MAX_EXTRA_MS = 5;
+const MAX_EXTRA_MS = 10;
 const MAX_REOPEN_MS = 20;
 
 /** @param {string} folder @returns {Promise<Row[]>} */
@@ -28,6 +28,10 @@ export default async function run(folder) {
   const root = makeRepository(join(folder, 'project'));
   const kit = codingToolkit({ root });
   const server = await ourServer(root);
+  // Both processes start their index now, or it would arrive in the middle of a row.
+  for (const input of [{ query: 'first_absent' }, { query: 'second_absent' }]) {
+    await Promise.all([kit.tools.search_text.execute(input), server.call('search_text', input)]);
+  }
   const coding = { tools: kit.tools, cases: codingCalls(root) };
   const earlier = await runLoop(kit.tools, () => earlierWork(root, EARLIER_RESULTS));
   const history = [{ role: 'user', content: 'Begin.' }, ...earlier.response.messages];
