@@ -8,13 +8,14 @@ import { join } from 'node:path';
 import { createWorkspaceTools, LocalFilesystem, Workspace } from '@mastra/core/workspace';
 import { codingToolkit } from '../../index.js';
 import { filesystemServer, ourServer } from '../mcp.js';
-import { race, speedRow } from '../measure.js';
+import { median, race, speedRow } from '../measure.js';
 import { NEEDLE, sourceText, sourceTree } from '../trees.js';
 
 const QUICK = { rounds: 20, calls: 25 };
-/** Most of a read over MCP is the same on both sides, so it takes more rounds to tell them apart. */
-const CLOSE = { rounds: 80, calls: 25 };
 const SLOW = { rounds: 15 };
+/** A read over MCP differs by a tenth from one process to the next, so it is timed in several. */
+const SERVER_PAIRS = 7;
+const SIDES = ['ours', 'theirs'];
 
 /** @param {string} scratch */
 export default async function run(scratch) {
@@ -81,9 +82,26 @@ async function overMcp(root) {
   const tree = sourceTree(join(root, 'tree'), 10_000, 100);
   const file = join(root, 'module.ts');
   writeFileSync(file, `${sourceText(0, 10_000)}${NEEDLE}();\n`);
-  const ours = await ourServer(root);
-  const theirs = await filesystemServer(root);
+  const servers = { ours: [], theirs: [] };
+  const start = {
+    ours: async () => servers.ours.push(await ourServer(root)),
+    theirs: async () => servers.theirs.push(await filesystemServer(root)),
+  };
+  const starts = await race(start, { rounds: SERVER_PAIRS });
 
+  const turns = { ours: [], theirs: [] };
+  for (let pair = 0; pair < SERVER_PAIRS; pair++) {
+    const read = {
+      ours: () => servers.ours[pair].call('read_file', { path: file }),
+      theirs: () => servers.theirs[pair].call('read_text_file', { path: file }),
+    };
+    for (const side of SIDES) assert.ok((await read[side]()).includes(NEEDLE), side);
+    const times = await race(read, QUICK);
+    for (const side of SIDES) turns[side].push(times[side]);
+  }
+  const reads = { ours: median(turns.ours), theirs: median(turns.theirs), turns };
+
+  const [[ours], [theirs]] = [servers.ours, servers.theirs];
   const listPage = (next) => ours.call('list_files', { path: 'tree', recursive: true, ...next });
   // Their listing is never cut, so the same work takes all of our pages.
   async function listAll(next) {
@@ -91,34 +109,22 @@ async function overMcp(root) {
     const more = page.match(/For more, add (\{.*\})\]$/);
     return more ? page + (await listAll(JSON.parse(more[1]))) : page;
   }
-  const read = {
-    ours: () => ours.call('read_file', { path: file }),
-    theirs: () => theirs.call('read_text_file', { path: file }),
-  };
   const list = { ours: listAll, theirs: () => theirs.call('directory_tree', { path: tree }) };
-  for (const side of ['ours', 'theirs']) {
-    assert.ok((await read[side]()).includes(NEEDLE), side);
+  for (const side of SIDES) {
     assert.equal(new Set((await list[side]()).match(/module\d+\.ts/g)).size, 10_000, side);
   }
+  const lists = await race(list, SLOW);
+  const firstPages = await race({ ...list, ours: listPage }, SLOW);
+  await Promise.all([...servers.ours, ...servers.theirs].map((server) => server.close()));
 
-  const row = async (work, tool, contenders, plan, floor) =>
-    speedRow({ work, peer: `MCP \`${tool}\``, ...(await race(contenders, plan)), floor });
-  const firstPage = { ...list, ours: listPage };
-  const rows = [
-    await row('Read a 10 KB file over MCP', 'read_text_file', read, CLOSE, 1),
-    await row('List 10,000 files over MCP, every page', 'directory_tree', list, SLOW, 2),
+  const row = (work, peer, times, floor) => speedRow({ work, peer, ...times, floor });
+  return [
+    row('Start and list the tools', 'MCP server', starts, 1),
+    row('Read a 10 KB file over MCP', 'MCP `read_text_file`', reads, 1),
+    row('List 10,000 files over MCP, every page', 'MCP `directory_tree`', lists, 2),
     // This row has no floor, because one page with totals is less than their whole tree.
-    await row('List 10,000 files over MCP, one call', 'directory_tree', firstPage, SLOW),
+    row('List 10,000 files over MCP, one call', 'MCP `directory_tree`', firstPages),
   ];
-  const started = [ours, theirs];
-  const start = {
-    ours: async () => started.push(await ourServer(root)),
-    theirs: async () => started.push(await filesystemServer(root)),
-  };
-  const times = await race(start, { rounds: 7 });
-  rows.push(speedRow({ work: 'Start and list the tools', peer: 'MCP server', ...times, floor: 1 }));
-  await Promise.all(started.map((server) => server.close()));
-  return rows;
 }
 
 /** @param {string} basePath */
