@@ -63,6 +63,8 @@ export async function measure(load, maxThreads = 100) {
     waits.push(performance.now() - start);
     threads = Math.max(threads, status('Threads'));
   };
+  // What only a process's first command or document costs is no effect of the load.
+  for (const work of others) await work(0);
   const start = performance.now();
   // The burst is made first, as the time that JavaScript takes to make it is the host's own.
   const loaded = load().finally(() => {

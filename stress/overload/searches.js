@@ -1,4 +1,4 @@
-// 1,000 searches at once in one root, and then over a hundred roots.
+// 1,000 searches at once in one root, and then over a hundred roots. Each reads every file.
 
 import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
@@ -12,7 +12,7 @@ sourceTree(large, 1000, 10_000);
 sourceTree(small[0], 100, 10_000);
 for (const root of small.slice(1)) cpSync(small[0], root, { recursive: true });
 const [inLarge, ...inSmall] = [large, ...small].map((root) =>
-  createSearchTextTool({ root, ...PATIENT }),
+  createSearchTextTool({ root, index: false, ...PATIENT }),
 );
 
 async function finds(count, search) {
