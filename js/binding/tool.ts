@@ -3,35 +3,28 @@
 import { isAbsolute } from 'node:path';
 import type { Registry } from '../generated.js';
 import { sessionId } from '../sessions/identity.js';
-import { SessionLine } from '../sessions/line.js';
 import { COMMANDS_IN_SESSION, checkSession, sessionOf } from '../sessions/option.js';
-import type { Session } from '../sessions/types.js';
 import type {
   BuiltInTool,
   CallOptions,
   Previewing,
   ReadyTool,
-  Scope,
   Tool,
   ToolFactory,
   ToolOptions,
   Unchecked,
 } from '../types.js';
-import { onAbort } from './abort.js';
 import { hostApproval, judge, judgingExecutes } from './approval.js';
 import { ByCall, type Values } from './by-call.js';
-import { CallbackRunner, type Callbacks } from './callbacks.js';
-import { describeCaller } from './caller.js';
-import { conversationFor, scopeName } from './conversation.js';
-import { readEnvironment } from './environment.js';
-import { fromNative, messageOf, nativeCall, ToolError } from './error.js';
-import { readHistory } from './history.js';
+import type { Callbacks } from './callbacks.js';
+import { nativeCall } from './error.js';
+import { type Bound, execute, type SessionFinder } from './execute.js';
 import { Instances } from './instances.js';
-import { modelOutputOf, rememberHost } from './model-output.js';
-import { type NativeCallbacks, type NativeFacts, native } from './native.js';
+import { serializeInput, writeResult } from './json.js';
+import { modelOutputOf } from './model-output.js';
+import type { NativeFacts } from './native.js';
 import { checkOptions, isText, type Rule, serializeOptions, TEXT, TOOL_NAME } from './options.js';
 import { hostSchema } from './schema.js';
-import { inTurn } from './turns.js';
 import { withUpdates } from './updates.js';
 
 /** The key of a built-in tool's `NativeFacts`. Enumerable, so that a spread keeps it. */
@@ -101,18 +94,6 @@ interface Setup {
   /** Whether `execute` gives a stream of updates and then the result. */
   stream?: boolean | undefined;
 }
-
-/** What the calls of one tool share. */
-interface Bound {
-  instances: Instances;
-  byCall: ByCall | undefined;
-  facts: NativeFacts;
-  scope: Scope | undefined;
-  callbacks: Callbacks | undefined;
-  sessionFor: SessionFinder;
-}
-
-type SessionFinder = (call: CallOptions | undefined, values?: Values) => Session | undefined;
 
 export function createTool(
   name: Name,
@@ -202,90 +183,4 @@ function settingsOf(
   };
   return (call) =>
     byCall ? byCall.pin(call).then((values) => settings(call, values)) : settings(call);
-}
-
-async function execute(
-  { instances, byCall, facts, scope, callbacks, sessionFor }: Bound,
-  input: unknown,
-  options: CallOptions | undefined,
-  { updates, preview }: { updates?: NativeCallbacks; preview?: boolean } = {},
-): Promise<unknown> {
-  const signal = options?.abortSignal;
-  signal?.throwIfAborted();
-  const json = serializeInput(input);
-  const named =
-    facts.memory === 'none' || scope === undefined ? undefined : scopeName(scope, options);
-  const needsCaller = facts.memory === 'jobs' || (facts.memory === 'files' && named !== undefined);
-  const caller = needsCaller ? describeCaller(input, options, named) : undefined;
-  const conversation = conversationFor(facts, input, options, named);
-  const history = facts.readsHistory ? readHistory(options) : undefined;
-  const resolved = byCall?.resolve(options);
-  const values: Values | undefined = resolved instanceof Promise ? await resolved : resolved;
-  signal?.throwIfAborted();
-  const session = sessionFor(options, values);
-  const tool = instances.for(values && { ...values, session: undefined });
-  // Reading the variables would double the time of a small read, and only a `~` needs them.
-  const needsHome = facts.takesRoot && json.includes('"~');
-  const env = facts.readsEnv || needsHome ? readEnvironment() : undefined;
-  const handle = signal ? new native.NativeAbort() : undefined;
-  const release = signal && onAbort(signal, () => handle?.abort());
-  const runner = callbacks && new CallbackRunner(callbacks, options);
-  const line = session && new SessionLine(session, facts.name, input);
-  try {
-    // Awaited even after an abort, so that no write or command goes on once the caller hears.
-    const result = await inTurn(
-      tool,
-      tool.call(
-        { input: json, env, history, caller, preview },
-        conversation,
-        handle,
-        runner?.line,
-        updates,
-        line?.handle,
-      ),
-    );
-    signal?.throwIfAborted();
-    return rememberHost(parseResult(result), options);
-  } catch (thrown) {
-    const error = signal?.aborted ? signal.reason : (runner?.failure ?? fromNative(thrown));
-    runner?.interrupt(error);
-    throw error;
-  } finally {
-    release?.();
-    runner?.close();
-    line?.endCall();
-  }
-}
-
-/** One line of JSON. A long `content` may follow it as plain text. */
-function parseResult(reply: string): unknown {
-  const end = reply.indexOf('\n');
-  if (end < 0) return JSON.parse(reply);
-  return Object.assign(JSON.parse(reply.slice(0, end)), { content: reply.slice(end + 1) });
-}
-
-/** The reverse of `parseResult`. Escaping a file's text would take most of the time of `toText`. */
-function writeResult(result: Unchecked): string {
-  if (result?.constructor !== Object || typeof result.content !== 'string' || result.toJSON) {
-    return storedJson(result);
-  }
-  return `${storedJson({ ...result, content: '' })}\n${result.content}`;
-}
-
-/** A host that shortens stored results can leave half of a surrogate pair, which Rust refuses. */
-function storedJson(result: unknown): string {
-  // A replacer is slow, and `stringify` escapes only such halves in this way.
-  const json = JSON.stringify(result ?? null);
-  if (!json.includes('\\ud')) return json;
-  const wellFormed = (_: string, value: unknown): unknown =>
-    typeof value === 'string' ? value.toWellFormed() : value;
-  return JSON.stringify(result, wellFormed);
-}
-
-function serializeInput(input: unknown): string {
-  try {
-    return JSON.stringify(input ?? {}) ?? 'null';
-  } catch (cause) {
-    throw new ToolError('invalid_input', `The input is not JSON: ${messageOf(cause)}`, { cause });
-  }
 }
