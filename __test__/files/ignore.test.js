@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSearchTextTool, listFiles } from 'toolbox-native';
+import { largeRoot, untilIndexed } from '../support/changing-tree.js';
 import { allPages, failsWith, POSIX, scratch, seeded } from '../support/index.js';
 
 const tree = (...names) => Object.fromEntries(names.map((name) => [name, 'pin\n']));
@@ -169,4 +170,88 @@ test('a large folder that changes between pages is read again', async () => {
   writeFileSync(join(root, 'new'), '');
   await sleep(100);
   assert.deepEqual(await rest(), [...names.slice(pages[0].files.length, -1), 'new']);
+});
+
+const asGit = (top) =>
+  git(top, 'ls-files', '-zco', '--exclude-standard')
+    .split('\0')
+    .filter((path) => path && !path.endsWith('.gitignore'))
+    .sort();
+
+test('core.ignoreCase holds for rules and for what is tracked', async () => {
+  const names = [
+    'a.LOG',
+    'b.log',
+    'Build/a',
+    'src/Gen/a',
+    'src/KEEP.log',
+    'src/Zed.log',
+    'src/É',
+    'src/a',
+  ];
+  const top = repository({
+    ...tree(...names),
+    '.gitignore': '*.log\n/build\né',
+    'src/.gitignore': 'g[D-F]n/\n!keep.LOG',
+  });
+  git(top, 'add', '-f', 'src/Zed.log', 'b.log');
+  const counts = [];
+  for (const value of ['false', 'true', 'no']) {
+    git(top, 'config', 'core.ignoreCase', value);
+    assert.deepEqual((await found(top)).sort(), asGit(top));
+    assert.deepEqual((await found(join(top, 'src'))).sort(), asGit(join(top, 'src')));
+    counts.push(asGit(top).length);
+  }
+  assert.deepEqual(counts, [7, 5, 7]);
+});
+
+test('an index follows a change of core.ignoreCase', POSIX, async () => {
+  const root = largeRoot({ ...tree('a.LOG', 'b'), '.gitignore': '*.log' });
+  git(root, 'init');
+  git(root, 'config', 'core.ignoreCase', 'false');
+  await untilIndexed(createSearchTextTool({ root }));
+  assert.deepEqual(await found(root), ['a.LOG', 'b']);
+  git(root, 'config', 'core.ignoreCase', 'true');
+  assert.deepEqual(await found(root), ['b']);
+});
+
+test('includeIf applies where it does in git', POSIX, async () => {
+  useHome({
+    ...tree('Work/app/a', 'Work/app/b'),
+    more: '[core]excludesFile = ~/rules',
+    rules: 'b',
+  });
+  const top = join(process.env.HOME, 'Work/app');
+  git(top, 'init', '-b', 'fix/one');
+  git(top, 'remote', 'add', 'origin', 'https://example.com/team/app');
+  const met = [
+    'gitdir:~/Work/',
+    'gitdir:./Work/',
+    'gitdir:app/.git',
+    'gitdir/i:~/work/',
+    `gitdir:${top}/`,
+    'gitdir:[V-X]ork/',
+    'onbranch:fix/',
+    'onbranch:*/one',
+    'hasconfig:remote.*.url:https://example.com/**',
+  ];
+  const unmet = [
+    'gitdir:~/work/',
+    'gitdir:~/Work',
+    'gitdir:~/*/.git',
+    'onbranch:fix',
+    'hasconfig:remote.*.url:https://example.com/*',
+    'other:app',
+  ];
+  for (const condition of [...met, ...unmet]) {
+    writeFileSync(join(process.env.HOME, '.gitconfig'), `[includeIf "${condition}"]\npath = more`);
+    const expected = met.includes(condition) ? ['a'] : ['a', 'b'];
+    assert.deepEqual([await found(top), asGit(top)], [expected, expected], condition);
+  }
+  writeFileSync(
+    join(process.env.HOME, '.gitconfig'),
+    `[include]\n${'path = .gitconfig\n'.repeat(50)}`,
+  );
+  assert.deepEqual(await found(top), ['a', 'b']);
+  useHome({});
 });

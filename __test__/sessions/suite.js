@@ -382,12 +382,13 @@ check(
     'app/a.txt': 'one\n',
     'app/kept.log': 'one',
     'app/b.log': 'one',
+    'app/c.LOG': 'one',
     'app/own.txt': 'one',
     'app/.env': 'A=1\n',
   },
   async ({ run, sh, tools }) => {
     await sh(
-      `git init -q; echo own.txt > .git/info/exclude; git add . && git add -f app/kept.log && ${GIT} commit -qm a`,
+      `git init -q; git config core.ignoreCase true; echo own.txt > .git/info/exclude; git add . && git add -f app/kept.log && ${GIT} commit -qm a`,
     );
     const inApp = tools({ root: `${(await sh('pwd -P')).trim()}/app` });
     assert.deepEqual(paths(await inApp.search_text.execute({ query: 'one' })), [

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toolbox_core::{Code, Environment};
 use toolbox_documents::charset::Charset;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128_with_seed};
 
-use super::git::{Repository, read_all, read_file};
+use super::git::{Repository, folded, read_all, read_file};
 use super::recent::Recent;
 use super::tracked::Tracked;
 use crate::fs::{Folder, Source};
@@ -37,6 +37,7 @@ pub struct Rules {
     tracked: Option<Arc<(Anchor, Arc<Tracked>)>>,
     /// In a folder that a rule matches, only what git tracks is shown.
     shows_only_tracked: bool,
+    ignores_case: bool,
     /// Stands for all that came from the repository, and from above the root.
     pub git_fingerprint: u64,
     files_fingerprint: u64,
@@ -89,11 +90,13 @@ impl Rules {
         let above = above.map(|start| (start, repository.top.join(&lead[..start]).join(FILE_NAME)));
 
         // `from_top` has the same files, for paths that start at the repository's top.
-        let (mut rules, mut from_top) = (Self::default(), Self::default());
+        let ignores_case = repository.ignores_case;
+        let empty = Self { ignores_case, ..Self::default() };
+        let (mut rules, mut from_top) = (empty.clone(), empty.clone());
         let mut is_hidden = false;
         for (start, path) in excludes.chain(above) {
             is_hidden |= start > 0 && from_top.matches(&lead[..start - 1], true);
-            let Some(patterns) = Patterns::from(read(&path))? else {
+            let Some(patterns) = Patterns::from(read(&path), ignores_case)? else {
                 continue;
             };
             from_top.add(Anchor { skip: start, lead: String::new() }, Arc::clone(&patterns));
@@ -101,9 +104,12 @@ impl Rules {
         }
         is_hidden |= !below.is_empty() && from_top.matches(&below, true);
         if is_hidden || from_top.hides_all_in(&lead) {
-            rules = Self::default();
+            rules = empty;
         }
-        let files = combine(rules.files_fingerprint, xxh3_64(lead.as_bytes()));
+        let files = combine(
+            rules.files_fingerprint,
+            xxh3_64_with_seed(lead.as_bytes(), ignores_case.into()),
+        );
         rules.git_fingerprint = combine(files, repository.tracked.fingerprint);
         rules.tracked = Some(Arc::new((Anchor { skip: prefix.len(), lead }, repository.tracked)));
         Ok(rules)
@@ -115,7 +121,7 @@ impl Rules {
             Source::Bytes(bytes) => Ok(bytes),
             Source::File(file) => read_all(file, MAX_FILE_BYTES),
         });
-        if let Some(patterns) = Patterns::from(bytes)? {
+        if let Some(patterns) = Patterns::from(bytes, self.ignores_case)? {
             self.add(Anchor { skip: prefix.len(), lead: String::new() }, patterns);
         }
         Ok(())
@@ -128,7 +134,7 @@ impl Rules {
 
     /// Keeps only the knowledge of what git tracks.
     pub fn without_patterns(&self) -> Self {
-        Self { tracked: self.tracked.clone(), ..Self::default() }
+        Self { tracked: self.tracked.clone(), ignores_case: self.ignores_case, ..Self::default() }
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
@@ -156,7 +162,9 @@ impl Rules {
     fn matches(&self, path: &str, is_dir: bool) -> bool {
         let mut files = std::iter::successors(self.innermost.as_deref(), |it| it.outer.as_deref());
         let verdict = |file: &RuleFile| {
-            file.anchor.with_path(path, |path| file.patterns.ignores(&composed(path), is_dir))
+            file.anchor.with_path(path, |path| {
+                file.patterns.ignores(&folded(&composed(path), self.ignores_case), is_dir)
+            })
         };
         files.find_map(verdict).unwrap_or(false)
     }
@@ -183,13 +191,13 @@ struct Patterns {
 impl Patterns {
     /// As in git, a file that cannot be read has no rules. One that is too large is refused, since
     /// some of its rules would be lost.
-    fn from(bytes: io::Result<Vec<u8>>) -> io::Result<Option<Arc<Self>>> {
+    fn from(bytes: io::Result<Vec<u8>>, ignores_case: bool) -> io::Result<Option<Arc<Self>>> {
         let bytes = match bytes {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::FileTooLarge => return Err(too_large()),
             Err(_) => return Ok(None),
         };
-        let key = xxh3_128(&bytes);
+        let key = xxh3_128_with_seed(&bytes, ignores_case.into());
         if let Some(patterns) = Self::recall(&key) {
             return Ok(Some(patterns));
         }
@@ -197,7 +205,8 @@ impl Patterns {
         let text = charset.decode(&bytes).0;
         let text = composed(&text);
         let lines: Vec<_> = text.lines().collect();
-        let groups = lines.chunks(GROUP_LINES).map(compile).collect::<io::Result<_>>()?;
+        let groups = lines.chunks(GROUP_LINES).map(|lines| compile(lines, ignores_case));
+        let groups = groups.collect::<io::Result<_>>()?;
         Ok(Some(Self { groups, hash: key as u64, source_bytes: bytes.len() }.keep(key)))
     }
 
@@ -217,11 +226,12 @@ impl Recent for Patterns {
     }
 }
 
-fn compile(lines: &[&str]) -> io::Result<Gitignore> {
+/// Patterns and paths are folded here, as a matcher that ignores case tries no quick lookup.
+fn compile(lines: &[&str], ignores_case: bool) -> io::Result<Gitignore> {
     let mut builder = GitignoreBuilder::new(".");
     for line in lines.iter().filter_map(|line| syntax::translate(line)) {
         // Git passes over a line that it cannot read, too.
-        let _ = builder.add_line(None, &line);
+        let _ = builder.add_line(None, &folded(&line, ignores_case));
     }
     builder.build().map_err(|_| too_large())
 }

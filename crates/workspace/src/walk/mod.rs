@@ -16,6 +16,7 @@ pub(crate) mod listing;
 mod page;
 mod pattern;
 pub(crate) mod recent;
+mod settings;
 pub(crate) mod stamp;
 mod step;
 mod survey;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::git::read_file;
+use super::git::{folded, read_file};
 use super::recent::Recent;
 use super::stamp::Stamp;
 
@@ -20,24 +20,27 @@ pub struct Tracked {
     /// Sorted, and each ended by a NUL.
     paths: Vec<u8>,
     starts: Vec<usize>,
+    /// If so, the paths are in lower case.
+    ignores_case: bool,
     pub fingerprint: u64,
 }
 
 impl Tracked {
     /// An index that is missing or damaged tracks nothing.
-    pub fn read(git_folder: &Path, hash_bytes: usize) -> Arc<Self> {
+    pub fn read(git_folder: &Path, hash_bytes: usize, ignores_case: bool) -> Arc<Self> {
         let path = git_folder.join("index");
-        let key = Stamp::settled_at(&path).map(|stamp| (path.clone(), stamp));
+        let key = Stamp::settled_at(&path).map(|stamp| (path.clone(), stamp, ignores_case));
         if let Some(tracked) = key.as_ref().and_then(Self::recall) {
             return tracked;
         }
-        let mut tracked = Self::default();
-        if let Some(shared) = tracked.add_file(&path, hash_bytes) {
+        let mut tracked = Self { ignores_case, ..Self::default() };
+        let shared = tracked.add_file(&path, hash_bytes);
+        if let Some(shared) = &shared {
             // A split index also says which shared paths are gone. Those still count as tracked.
             tracked.add_file(&git_folder.join(format!("sharedindex.{shared}")), hash_bytes);
-            let mut starts = std::mem::take(&mut tracked.starts);
-            starts.sort_unstable_by_key(|&start| tracked.path_at(start));
-            tracked.starts = starts;
+        }
+        if shared.is_some() || ignores_case {
+            tracked.sort();
         }
         tracked.fingerprint = xxh3_64(&tracked.paths);
         match key {
@@ -46,15 +49,16 @@ impl Tracked {
         }
     }
 
-    pub fn of(mut paths: Vec<String>) -> Self {
-        let mut tracked = Self::default();
-        paths.sort_unstable();
+    pub fn of(paths: Vec<String>, ignores_case: bool) -> Self {
+        let mut tracked = Self { ignores_case, ..Self::default() };
         paths.iter().for_each(|path| tracked.add(path.as_bytes()));
+        tracked.sort();
         tracked
     }
 
     /// Whether `path` is tracked, or is a folder that holds what is.
     pub fn holds(&self, path: &str, is_dir: bool) -> bool {
+        let path = &*folded(path, self.ignores_case);
         let first_from = |path: &str| {
             let at = self.starts.partition_point(|&start| self.path_at(start) < path.as_bytes());
             self.starts.get(at).map_or(&[][..], |&start| self.path_at(start))
@@ -65,9 +69,20 @@ impl Tracked {
     }
 
     fn add(&mut self, path: &[u8]) {
-        self.starts.push(self.paths.len());
+        let start = self.paths.len();
+        self.starts.push(start);
         self.paths.extend(path);
         self.paths.push(0);
+        if self.ignores_case {
+            self.paths[start..].make_ascii_lowercase();
+        }
+    }
+
+    fn sort(&mut self) {
+        let mut starts = std::mem::take(&mut self.starts);
+        // The paths come in long sorted runs, which the stable sort makes use of.
+        starts.sort_by_key(|&start| self.path_at(start));
+        self.starts = starts;
     }
 
     fn path_at(&self, start: usize) -> &[u8] {
@@ -115,7 +130,7 @@ impl Tracked {
 }
 
 impl Recent for Tracked {
-    type Key = (PathBuf, Stamp);
+    type Key = (PathBuf, Stamp, bool);
 
     fn bytes(&self) -> usize {
         self.paths.capacity() + size_of_val(&*self.starts)

@@ -45,6 +45,7 @@ pub struct RemoteRepository {
     pub exclude_files: Vec<PathBuf>,
     /// The files that git tracks although a rule matches them.
     pub tracked: Vec<String>,
+    pub ignores_case: bool,
 }
 
 #[derive(Deserialize)]
