@@ -571,7 +571,7 @@ export interface GitDiffInput {
 }
 
 export interface GitDiffResult {
-  /** Sorted by path. A long list goes on in the next page. `note` tells of what is left out: protected files, other repositories, or a path that git ignores. */
+  /** Sorted by path. A long list goes on in the next page. `note` tells of what is left out: protected files, other repositories, or a path that git ignores. It also names the files that git would have filtered. */
   files: ChangedFile[];
   /** A unified diff, with paths relative to the root. The pages join into one patch. Empty with `stat`. */
   diff: string;

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { test } from 'node:test';
@@ -199,7 +200,10 @@ test('no program that the repository names is run, and its settings change nothi
   const marker = join(scratch(), 'ran');
   const script = `#!/bin/sh\ntouch ${marker}\n`;
   write({ 'src/a': 'b\n\n', new: 'n\n' });
-  const expected = { ...(await diff()), note: 'Changed files left out as protected: 1.' };
+  const note =
+    'Changed files left out as protected: 1. ' +
+    "Git's filters were not run, so these may differ less than shown, or not at all: new, src/a.";
+  const expected = { ...(await diff()), note };
   for (const path of ['.git/spy', '.git/hooks/post-index-change', 'node_modules/.bin/git']) {
     write({ [path]: script });
     fs.chmodSync(join(root, path), 0o755);
@@ -390,4 +394,52 @@ test('a partial clone that lacks the blobs says what to fetch', async () => {
   await failsWith('not_found', diff(), /partial clone.*`git diff --stat`/);
   git('-C', cwd, 'diff', '--stat', 'HEAD~1..HEAD');
   assert.match((await diff()).diff, /-one\n\+two/);
+});
+
+test('a file that matches its LFS pointer is unchanged, and other filtered ones are named', async () => {
+  const pointer = (text) =>
+    `version https://git-lfs.github.com/spec/v1\noid sha256:${createHash('sha256').update(text).digest('hex')}\nsize ${text.length}\n`;
+  const large = LONG.repeat(1000);
+  const { root, git, write, diff, summary } = repository({
+    '.gitattributes': '*.bin filter=lfs\n*.up filter=upper\n*.txt filter=absent\n',
+    'in/same.bin': pointer('one'),
+    'in/large.bin': pointer(large),
+    'in/other.bin': pointer('one'),
+    'in/plain.bin': large,
+    'in/a.up': 'ONE',
+    'in/a.txt': 'one',
+  });
+  for (const key of ['filter.lfs.process', 'filter.upper.clean']) git('config', key, 'touch ran');
+  write({ 'in/same.bin': 'one', 'in/large.bin': large });
+  assert.deepEqual(await diff(), { files: [], diff: '', truncated: false });
+
+  write({ 'in/other.bin': 'two', 'in/plain.bin': 'two', 'in/a.up': 'one', 'in/a.txt': 'two' });
+  const inside = { cwd: join(root, 'in') };
+  const names = ['a.txt', 'a.up', 'other.bin', 'plain.bin'];
+  assert.deepEqual(
+    await summary({}, inside),
+    names.map((name) => `modified ${name}`),
+  );
+  const result = await diff({}, inside);
+  assert.match(result.note, /filters were not run.*: a\.up, other\.bin, plain\.bin\.$/);
+  assert.doesNotMatch(result.diff, /same|large/);
+  assert.equal(fs.existsSync(join(root, 'ran')), false);
+});
+
+test('a diff of the work tree names the submodules that it does not look into', async () => {
+  const { root, git, commit, write, diff } = repository({ a: '1\n', 'src/a': '1\n' });
+  const add = (path) =>
+    fs.cpSync(repository({ inner: '1\n' }).root, join(root, path), { recursive: true });
+  ['libs/one', 'libs/absent'].forEach(add);
+  commit();
+  fs.rmSync(join(root, 'libs/absent'), { recursive: true });
+  fs.mkdirSync(join(root, 'libs/absent'));
+  write({ 'libs/one/inner': '2\n' });
+  assert.match((await diff()).note, /inside these submodules are left out: libs\/one\.$/);
+  add('libs/two');
+  git('add', 'libs/two');
+  assert.match((await diff({}, { cwd: join(root, 'libs') })).note, /left out: one, two\.$/);
+  for (const input of [{ path: 'src' }, { staged: true }, { range: 'HEAD~1..HEAD' }]) {
+    assert.equal((await diff(input)).note, undefined);
+  }
 });

@@ -12,6 +12,7 @@ pub mod allowlist;
 mod charset;
 mod client;
 mod cookies;
+mod digest;
 mod failure;
 mod idle;
 pub mod listing;
@@ -27,6 +28,7 @@ pub mod text;
 mod tls;
 
 pub use address::is_public;
+pub use digest::sha256;
 pub use failure::Fault;
 pub use options::{KeyedServiceOptions, Service, ServiceOptions};
 pub use policy::UrlPolicy;

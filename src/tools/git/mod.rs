@@ -1,11 +1,13 @@
 //! `createGitDiffTool`: what has changed, as a list of files and a patch.
 
+mod filtered;
 mod kept;
 mod page;
 pub mod parse;
 mod repository;
 mod text;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, BufReader};
 
@@ -15,6 +17,7 @@ use repository::Repository;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolbox_core::budget::clip;
 use toolbox_core::{
     Aliases, Call, Code, Definition, Effect, Execution, NextCursor, Paging, Result, Text, Tool,
     ToolError,
@@ -28,6 +31,7 @@ pub static TOOLS: &[Definition] = &[Definition::of::<GitDiff>()];
 
 /// More paths than this might not fit on a command line.
 const MAX_PATHSPECS: usize = 100;
+const MAX_NAMES_CHARS: usize = 300;
 const MAX_CONTEXT: u64 = 100_000;
 
 pub struct GitDiff {
@@ -56,7 +60,8 @@ pub struct Input {
 #[derive(Serialize, JsonSchema)]
 pub struct Output {
     /// Sorted by path. A long list goes on in the next page. `note` tells of what is left out:
-    /// protected files, other repositories, or a path that git ignores.
+    /// protected files, other repositories, or a path that git ignores. It also names the files
+    /// that git would have filtered.
     files: Vec<ChangedFile>,
     /// A unified diff, with paths relative to the root. The pages join into one patch. Empty with
     /// `stat`.
@@ -159,6 +164,17 @@ async fn compare(input: &Input, root: &Root<'_>, scope: &Place, call: &Call) -> 
     changes.retain(|change| change.paths().any(|path| is_within(path, &scope.shown)));
     let hidden = changes.extract_if(.., |change| change.paths().any(is_hidden)).count();
     let mut notes = omissions(hidden, &repository.skipped, &scope.shown);
+    if let Some(base) = &repository.base {
+        let filtered = filtered::settle(&mut changes, &repository, root, call).await?;
+        let doubt =
+            "Git's filters were not run, so these may differ less than shown, or not at all";
+        notes.extend(naming(doubt, &filtered));
+        let mut inner = submodules(&repository, base, &changes).await?;
+        inner
+            .retain(|path| is_within(path.as_bytes(), &scope.shown) && !is_hidden(path.as_bytes()));
+        let left_out = "Any uncommitted changes inside these submodules are left out";
+        notes.extend(naming(left_out, &checked_out(inner, root, call)?));
+    }
     if changes.is_empty() {
         // A misspelt path must not look like one without changes.
         root.find(&scope.shown)?;
@@ -224,6 +240,33 @@ fn omissions(hidden: usize, skipped: &[Vec<u8>], scope: &str) -> Vec<String> {
     ];
     let counts = counts.into_iter().filter(|(_, count)| *count > 0);
     counts.map(|(what, count)| format!("{what}: {count}.")).collect()
+}
+
+/// Those of the commit `base`, and the new ones.
+async fn submodules(
+    repository: &Repository<'_>,
+    base: &str,
+    changes: &[Change],
+) -> Result<BTreeSet<String>> {
+    let folders = repository.git(["ls-tree", "-r", "-d", "-z", base], Vec::new()).await?;
+    let changed = changes.iter().filter(|change| change.is_submodule).map(|it| &it.path[..]);
+    let paths = parse::submodules(&folders).chain(changed);
+    Ok(paths.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
+}
+
+fn checked_out(submodules: BTreeSet<String>, root: &Root, call: &Call) -> Result<Vec<String>> {
+    if submodules.is_empty() {
+        return Ok(Vec::new());
+    }
+    let marker = |path: &String| root.real().join(path).join(".git");
+    let found = machine::existing(submodules.iter().map(marker).collect(), call)?;
+    Ok(submodules.into_iter().filter(|path| found.contains(&marker(path))).collect())
+}
+
+/// A sentence that ends in `paths`, if there are any.
+fn naming(what: &str, paths: &[String]) -> Option<String> {
+    let names = paths.iter().map(|path| text::quoted(path)).collect::<Vec<_>>().join(", ");
+    (!paths.is_empty()).then(|| format!("{what}: {}.", clip(&names, MAX_NAMES_CHARS)))
 }
 
 fn protects(policy: &Policy, path: &[u8]) -> bool {

@@ -7,6 +7,8 @@ use std::io::{self, BufRead, ErrorKind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+const SUBMODULE_MODE: &[u8] = b"160000";
+
 /// What happened to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +27,11 @@ pub struct Change {
     pub status: ChangeStatus,
     pub additions: u64,
     pub deletions: u64,
+    /// Whether git may have read the new side from the work tree, and not from its own objects.
+    pub may_be_unstored: bool,
+    /// The old object's id, if the file has kept its path and its mode.
+    pub old_id: Option<String>,
+    pub is_submodule: bool,
 }
 
 /// Reads the list of changes, and leaves `output` at the start of the patch.
@@ -37,7 +44,21 @@ pub fn changes(output: &mut impl BufRead) -> io::Result<Vec<Change>> {
         if record.starts_with(b":") {
             let status = status(&record)?;
             let old_path = (status == ChangeStatus::Renamed).then(&mut name).transpose()?;
-            changes.push(Change { path: name()?, old_path, status, additions: 0, deletions: 0 });
+            let fields: Vec<_> = record[1..].split(|&byte| byte == b' ').collect();
+            let [old_mode, mode, old_id, id, _] = fields[..] else { return Err(malformed()) };
+            let is_in_place = status == ChangeStatus::Modified;
+            changes.push(Change {
+                path: name()?,
+                old_path,
+                status,
+                additions: 0,
+                deletions: 0,
+                may_be_unstored: mode.starts_with(b"100")
+                    && (!is_in_place || id.iter().all(|&digit| digit == b'0')),
+                old_id: (is_in_place && old_mode == mode)
+                    .then(|| String::from_utf8_lossy(old_id).into_owned()),
+                is_submodule: mode == SUBMODULE_MODE,
+            });
         } else {
             let fields: Vec<_> = record.splitn(3, |&byte| byte == b'\t').collect();
             let [added, deleted, path] = fields[..] else { return Err(malformed()) };
@@ -55,6 +76,12 @@ pub fn changes(output: &mut impl BufRead) -> io::Result<Vec<Change>> {
 /// The names in the output of a command that was given `-z`.
 pub fn names(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|name| !name.is_empty())
+}
+
+/// The submodules in the output of `git ls-tree -z`.
+pub fn submodules(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let entries = names(output).filter(|entry| entry.starts_with(SUBMODULE_MODE));
+    entries.filter_map(|entry| entry.splitn(2, |&byte| byte == b'\t').nth(1))
 }
 
 /// Whether a line of the patch begins a file's part. Lines of content begin with a sign or a space.

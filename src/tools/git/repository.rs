@@ -52,6 +52,10 @@ pub struct Repository<'a> {
     scratch: Scratch,
     /// The untracked paths that no diff shows: protected files, and repositories, which end in `/`.
     pub skipped: Vec<Vec<u8>>,
+    /// The filters that git would put a file through before it compared it.
+    pub filters: Vec<String>,
+    /// The commit that the work tree is compared with, if it is.
+    pub base: Option<String>,
 }
 
 impl<'a> Repository<'a> {
@@ -68,6 +72,8 @@ impl<'a> Repository<'a> {
             prefix: String::new(),
             scratch: Scratch::new(call)?,
             skipped: Vec::new(),
+            filters: Vec::new(),
+            base: None,
         };
         repository.locate().await?;
         repository.disable_programs().await?;
@@ -104,6 +110,7 @@ impl<'a> Repository<'a> {
             return Ok(vec!["--cached".into(), base]);
         }
         self.add_untracked(is_hidden).await?;
+        self.base = Some(base.clone());
         Ok(vec![base])
     }
 
@@ -167,10 +174,13 @@ impl<'a> Repository<'a> {
             };
             // `-c` has no way to spell any other name.
             let key = str::from_utf8(key).ok().filter(|key| !key.contains('='));
-            let Some((section, _)) = key.and_then(|key| key.rsplit_once('.')) else {
+            let Some((section, setting)) = key.and_then(|key| key.rsplit_once('.')) else {
                 let problem = "names a filter or hook that cannot be turned off. Ask the user";
                 return Err(Code::InvalidConfig.error(format!("The git configuration {problem}.")));
             };
+            let filter = section.strip_prefix("filter.");
+            let cleans = matches!(setting, "clean" | "process");
+            self.filters.extend(filter.filter(|_| cleans).map(str::to_owned));
             self.options.extend(off.iter().map(|setting| format!("{section}.{setting}")));
         }
         Ok(())
@@ -228,7 +238,7 @@ impl<'a> Repository<'a> {
         Ok(String::from_utf8_lossy(&output).trim_end().to_owned())
     }
 
-    async fn git(
+    pub async fn git(
         &self,
         args: impl IntoIterator<Item = impl Into<OsString>>,
         stdin: Vec<u8>,

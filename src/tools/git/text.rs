@@ -56,7 +56,7 @@ fn split_paths(sides: &str) -> Option<(&str, &str)> {
     sides.split_once(" b/").filter(|(_, new)| !new.contains(" b/") && !sides.contains(" -> "))
 }
 
-fn quoted(path: &str) -> String {
+pub fn quoted(path: &str) -> String {
     let is_plain =
         !path.contains(char::is_control) && !path.contains('"') && !path.contains(" -> ");
     if is_plain { path.to_owned() } else { Value::from(path).to_string() }
