@@ -312,3 +312,38 @@ test('a reused context counts with the objects that it holds', async () => {
   context.inner.user.id = 'bob';
   assert.equal(await ask(), 3);
 });
+
+test('a reused context counts with all that it holds, however deep or hidden', async () => {
+  class Link {
+    constructor(next) {
+      this.next = next;
+    }
+  }
+  class Registry extends Map {}
+  const secret = Symbol('user');
+  const field = (object, name) => [object, (user) => Reflect.set(object, name, user)];
+  const entry = (object) => [object, (user) => object.set('user', user)];
+  for (const [holder, signIn] of [
+    field(new Link(), 'user'),
+    field(new Link(), secret),
+    field(Object.defineProperty({}, 'user', { writable: true }), 'user'),
+    entry(new Registry()),
+    entry(new Headers()),
+    entry(new URLSearchParams()),
+  ]) {
+    // The longer chain is past what can be compared, so nothing is shared.
+    for (const [length, expected] of [
+      [10, [1, 1, 2]],
+      [5000, [1, 2, 3]],
+    ]) {
+      const context = Array.from({ length }).reduce((next) => new Link(next), holder);
+      const tool = cached(counter());
+      const runs = [];
+      for (const user of ['alice', 'alice', 'bob']) {
+        signIn(user);
+        runs.push(await tool.execute({}, { context }));
+      }
+      assert.deepEqual(runs, expected);
+    }
+  }
+});

@@ -24,7 +24,9 @@ interface Style {
 }
 
 /** Instances within instances soon lead to sockets, and from there to the whole process. */
-const MAX_INSTANCE_DEPTH = 2;
+const MAX_INSTANCES = 256;
+/** Built-in classes whose entries are in no field. */
+const COLLECTIONS = ['Map', 'Set', 'Headers', 'URLSearchParams', 'FormData'];
 
 const identities: WeakMap<object, string> = new WeakMap();
 
@@ -42,24 +44,48 @@ export function decode(text: string): unknown {
   return fromJson(JSON.parse(text));
 }
 
-/** Equal for equal data, whatever the order of its keys. Others count by identity and fields. */
+/**
+ * Equal for equal data, whatever the order of its keys. Others count by identity and fields.
+ * Values that hold too many of those to compare are equal to nothing.
+ */
 export function digest(...values: unknown[]): string {
-  const json = toJson(values, { sortsKeys: true, opaque: identify }, new Set());
-  return createHash('sha256').update(JSON.stringify(json)).digest('hex');
+  const met: Set<object> = new Set();
+  const convert = (value: unknown): unknown => toJson(value, style, new Set());
+  const style: Style = {
+    sortsKeys: true,
+    opaque(value) {
+      const object = Object(value);
+      if (met.has(object)) return { $type: 'identity', value: [identityOf(object)] };
+      if (met.add(object).size > MAX_INSTANCES) return randomUUID();
+      // One session object may serve one user after another.
+      return { $type: 'identity', value: [identityOf(object), fieldsOf(object).map(convert)] };
+    },
+  };
+  return createHash('sha256')
+    .update(JSON.stringify(convert(values)))
+    .digest('hex');
 }
 
-function identify(value: unknown, depth = 0): unknown {
-  const object = Object(value);
-  // Random and not counted, so that it is unlike any in another process that shares the store.
+/** Random and not counted, so that it is unlike any in another process that shares the store. */
+function identityOf(object: object): string {
   const id = identities.get(object) ?? randomUUID();
   identities.set(object, id);
-  // One session object may serve one user after another.
-  const style = { sortsKeys: true, opaque: (inner: unknown) => identify(inner, depth + 1) };
-  const fields = Object.entries(object).flatMap(([name, field]) => {
-    if (Object(field) !== field) return [[name, String(field)]];
-    return depth < MAX_INSTANCE_DEPTH ? [[name, toJson(field, style, new Set([object]))]] : [];
+  return id;
+}
+
+/** Hidden fields too, but no hidden getter is run. */
+function fieldsOf(object: object): unknown[] {
+  const hidden = (typeof object === 'function' ? [] : Reflect.ownKeys(object)).flatMap((name) => {
+    const field = Object.getOwnPropertyDescriptor(object, name);
+    return typeof name === 'string' && field?.enumerable ? [] : [[name, field?.value]];
   });
-  return { $type: 'identity', value: [id, fields] };
+  // A prototype has its class's tag, and no entries.
+  const isCollection =
+    COLLECTIONS.includes(Object(object)[Symbol.toStringTag]) &&
+    !Object.hasOwn(object, Symbol.toStringTag);
+  const entries = isCollection ? [...(object as Iterable<unknown>)] : [];
+  const text = (part: unknown): unknown => (typeof part === 'symbol' ? String(part) : part);
+  return [...entries, ...[...Object.entries(object), ...hidden].map((pair) => pair.map(text))];
 }
 
 function toJson(value: unknown, style: Style, ancestors: Set<unknown>): unknown {
