@@ -111,7 +111,8 @@ for (const [code, lines, message] of [
     ['*** Update File: b', '-def a():', '-    x = 1', '+# ... existing code ...'],
     /take the place/,
   ],
-  // These two clash only once the first is written.
+  // These two clash only once the folder is made.
+  ['io', ['*** Add File: made/c/d', '+', '*** Add File: made/c', '+'], /made\/c/],
   ['io', ['*** Add File: made/c', '+', '*** Add File: made/c/d', '+'], /made\/c/],
 ]) {
   test(`a patch that ends in ${lines.join(' ')} is ${code}, and changes nothing`, async () => {
@@ -244,4 +245,15 @@ test('a new file has the line endings that the patch gives it', async () => {
     await applyPatch({ root }).execute({ patch });
     assert.equal(fs.readFileSync(join(root, 'a.bat'), 'utf8'), expected);
   }
+});
+
+test('no file is replaced until every draft is written', POSIX, async () => {
+  const root = scratch({ a: '1\n', b: '1\n' });
+  fs.chmodSync(join(root, 'b'), 0o444);
+  const stamp = () => fs.statSync(join(root, 'a'), { bigint: true });
+  const before = stamp();
+  const updates = ['a', 'b'].flatMap((name) => [`*** Update File: ${name}`, '-1', '+2']);
+  await failsWith('permission_denied', apply(root, v4a('*** Add File: new/c', '+3', ...updates)));
+  assert.deepEqual([stamp().ino, stamp().ctimeNs], [before.ino, before.ctimeNs]);
+  assert.deepEqual(tree(root), { a: '1\n', b: '1\n' });
 });

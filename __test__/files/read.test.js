@@ -210,3 +210,16 @@ test('one Latin-1 sign does not turn UTF-8 into something else', async () => {
   await editFile({ root }).execute({ path: 'a', edits: [{ oldText: 'café', newText: 'thé' }] });
   assert.deepEqual(readFileSync(join(root, 'a')), bytes('thé'));
 });
+
+test('the pages of a long line join up in a large file that is not UTF-8', async () => {
+  const numbers = Array.from({ length: 900 }, (_, index) => index).join(' ');
+  const line = `Un café très serré, ${numbers}\n`;
+  const root = scratch({ a: Buffer.from(line + 'x\n'.repeat(5 << 20), 'latin1') });
+  const tool = readFile({ root, maxOutputBytes: 1000 });
+  let [text, next] = ['', {}];
+  while (!text.includes('\n')) {
+    const page = await tool.execute({ path: 'a', limit: 1, ...next });
+    [text, next] = [text + page.content, page.next];
+  }
+  assert.equal(text, line);
+});

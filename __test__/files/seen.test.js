@@ -1,12 +1,13 @@
 // What a conversation has seen comes from its own history, through real AI SDK loops.
 
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { composeTool, editFile, readFile, writeFile } from 'toolbox-native';
 import { HOSTS } from '../support/hosts.js';
-import { failsWith, runScript, scratch } from '../support/index.js';
+import { failsWith, POSIX, runScript, scratch } from '../support/index.js';
 
 const look = (input) => ({ tool: 'look', input: { path: 'a', ...input } });
 const save = (input) => ({ tool: 'save', input: { path: 'a', content: 'mine', ...input } });
@@ -236,3 +237,30 @@ for (const host of HOSTS) {
     assert.equal(disk(root), 'by hand');
   });
 }
+
+const LARGE = 9 << 20;
+const having = (version) => ({
+  messages: [
+    { role: 'tool', content: [{ type: 'tool-result', result: { success: true, version } }] },
+  ],
+});
+
+test('a change to a large file is seen though its size and time are kept', POSIX, async () => {
+  const root = scratch();
+  const put = (letter) => {
+    writeFileSync(join(root, 'a'), letter.repeat(LARGE));
+    utimesSync(join(root, 'a'), 1000, 1000);
+  };
+  const tools = toolsIn(root);
+  const saveOver = (version) =>
+    tools.save.execute({ path: 'a', content: 'x'.repeat(LARGE) }, having(version));
+  put('x');
+  const { version } = await tools.look.execute({ path: 'a' });
+  // File times move in ticks.
+  await sleep(30);
+  put('y');
+  await failsWith('stale', saveOver(version));
+  // Saved chats can hold this form, which has only the size and the time.
+  const written = await saveOver('738719733119419');
+  assert.equal((await saveOver(written.version)).success, true);
+});

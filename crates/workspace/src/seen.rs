@@ -15,7 +15,7 @@ use toolbox_core::{Call, Code, Evidence, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Place;
-use crate::fs::Version;
+use crate::fs::{FileContent, Version};
 
 const MAX_FILES: usize = 20_000;
 /// About what a file's record takes, with its path.
@@ -69,9 +69,9 @@ pub(crate) fn record_edit(place: &Place, old: Version, new: Version, call: &Call
     Ok(())
 }
 
-/// Fails if overwriting the file, now at `version`, would destroy something unseen. `is_blind`
+/// Fails if overwriting the file, which holds `old`, would destroy something unseen. `is_blind`
 /// permits that where the conversation has not read the file at all.
-pub(crate) fn check(place: &Place, version: Version, is_blind: bool, call: &Call) -> Result<()> {
+pub(crate) fn check(place: &Place, old: &FileContent, is_blind: bool, call: &Call) -> Result<()> {
     let memory = call.conversation::<Memory>()?;
     let step = call.caller().step;
     let remembered =
@@ -84,7 +84,7 @@ pub(crate) fn check(place: &Place, version: Version, is_blind: bool, call: &Call
         known = with_history(Some(remembered), &path, history);
     }
     let shown = &place.shown;
-    match known.get(&version) {
+    match old.versions().find_map(|version| known.get(&version)) {
         Some(coverage) if coverage.is_whole() => Ok(()),
         Some(_) => Err(Code::PartialRead.error(format!(
             "Only a part of {shown} has been read, so overwriting it would lose the rest. Change it \

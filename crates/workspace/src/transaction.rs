@@ -1,16 +1,20 @@
 //! The one way to change files: lock the paths, read them, plan the new bytes, check again, replace,
 //! and record what the agent now knows.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbox_core::{Call, Code, Result};
 
-use crate::fs::{Draft, FileContent, Kind, Version, WHOLE_FILE_BYTES};
+use crate::fs::{Draft, FileContent, Folder, Kind, Prepared, Version, WHOLE_FILE_BYTES};
 use crate::lock::PathLock;
 use crate::remove::Removal;
 use crate::{Place, Root, seen};
+
+/// How many drafts are written ahead. Each holds two descriptors.
+const MAX_DRAFTS: usize = 16;
 
 /// The changes that a tool has planned. None is made until the plan is complete.
 pub struct Transaction<'a> {
@@ -70,11 +74,7 @@ impl Transaction<'_> {
     /// Fails if replacing all of `old` would destroy what the agent has not seen. `is_blind` permits
     /// that for a file that it has not read at all.
     pub fn require_seen(&self, place: &Place, old: &FileContent, is_blind: bool) -> Result<()> {
-        if old.metadata.size == 0 {
-            Ok(())
-        } else {
-            seen::check(place, old.version, is_blind, self.call)
-        }
+        if old.metadata.size == 0 { Ok(()) } else { seen::check(place, old, is_blind, self.call) }
     }
 
     /// Whether the folder of a new file exists. Fails where a file is in the way.
@@ -124,12 +124,10 @@ impl Transaction<'_> {
 
     /// Removals come last, because they are the hardest to take back.
     fn apply(&self, done: &mut Done) -> Result<bool> {
-        for write in &self.writes {
-            let version = write.apply(&mut done.folders, self.call);
-            let Some(version) = version.map_err(|error| write.place.failed(error))? else {
+        for writes in self.writes.chunks(MAX_DRAFTS) {
+            if !self.replace_together(writes, done)? {
                 return Ok(false);
-            };
-            done.versions.push(version);
+            }
         }
         for (removal, old) in &self.removals {
             if let Some(old) = old
@@ -142,6 +140,34 @@ impl Transaction<'_> {
             }
             removal.commit(self.call)?;
             done.removals += 1;
+        }
+        Ok(true)
+    }
+
+    /// On the disk, all drafts are flushed before the first rename. That leaves a crash very little
+    /// time in which to part the files.
+    fn replace_together(&self, writes: &[Write], done: &mut Done) -> Result<bool> {
+        let mut folders = Vec::new();
+        for write in writes.iter().filter(|_| self.root.fs.is_local()) {
+            folders.push(write.open_folder(done).map_err(|error| write.place.failed(error))?);
+        }
+        // Such a clash would look like another program's change, and be planned again for ever.
+        if let Some(write) = writes.iter().find(|write| done.folders.contains(&write.place.real)) {
+            let shown = &write.place.shown;
+            return Err(Code::Io.error(format!("{shown} cannot be both a file and a folder.")));
+        }
+        let mut drafts = Vec::new();
+        for (write, (folder, name)) in writes.iter().zip(&folders) {
+            let draft = folder.prepare(name, write.draft());
+            drafts.push(draft.map_err(|error| write.place.failed(error))?);
+        }
+        let mut drafts = drafts.into_iter();
+        for write in writes {
+            let version = write.apply(drafts.next().flatten(), done, self.call);
+            let Some(version) = version.map_err(|error| write.place.failed(error))? else {
+                return Ok(false);
+            };
+            done.versions.push(version);
         }
         Ok(true)
     }
@@ -189,15 +215,35 @@ struct Done {
 }
 
 impl Write {
-    fn apply(&self, folders: &mut Vec<PathBuf>, call: &Call) -> io::Result<Option<Version>> {
-        let Place { fs, real, .. } = &self.place;
-        if let Some(folder) = real.parent().filter(|_| self.old.is_none()) {
-            let missing = folder.ancestors().take_while(|it| fs.is_local() && !it.exists());
-            folders.extend(missing.map(PathBuf::from).collect::<Vec<_>>().into_iter().rev());
-            fs.create_folders(folder)?;
+    fn apply(
+        &self,
+        prepared: Option<Prepared>,
+        done: &mut Done,
+        call: &Call,
+    ) -> io::Result<Option<Version>> {
+        if let Some(finish) = prepared {
+            return finish(call);
         }
-        let (old, like) = (self.old.as_deref(), self.source.as_ref().or(self.old.as_ref()));
-        fs.replace(real, Draft { bytes: &self.bytes, old, like: like.map(Arc::as_ref) }, call)
+        self.create_folders(done)?;
+        self.place.fs.replace(&self.place.real, self.draft(), call)
+    }
+
+    fn open_folder(&self, done: &mut Done) -> io::Result<(Arc<dyn Folder>, &OsStr)> {
+        self.create_folders(done)?;
+        self.place.open_parent()
+    }
+
+    fn create_folders(&self, done: &mut Done) -> io::Result<()> {
+        let Place { fs, real, .. } = &self.place;
+        let Some(folder) = real.parent().filter(|_| self.old.is_none()) else { return Ok(()) };
+        let missing = folder.ancestors().take_while(|it| fs.is_local() && !it.exists());
+        done.folders.extend(missing.map(PathBuf::from).collect::<Vec<_>>().into_iter().rev());
+        fs.create_folders(folder)
+    }
+
+    fn draft(&self) -> Draft<'_> {
+        let like = self.source.as_deref().or(self.old.as_deref());
+        Draft { bytes: &self.bytes, old: self.old.as_deref(), like }
     }
 
     fn record(&self, version: Version, call: &Call) -> Result<Written> {

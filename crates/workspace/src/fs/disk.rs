@@ -13,9 +13,10 @@ use cap_std::fs::{Dir, FileType, OpenOptions};
 use toolbox_core::{Call, shortage};
 use toolbox_documents::charset::BINARY_PROBE_BYTES;
 
-use super::replace::replace;
+use super::replace::prepare;
 use super::{
-    Draft, FileContent, FileSystem, Folder, Kind, Metadata, Source, Version, WHOLE_FILE_BYTES,
+    Draft, FileContent, FileSystem, Folder, Kind, Metadata, Prepared, Source, Version,
+    WHOLE_FILE_BYTES,
 };
 
 pub struct Disk {
@@ -76,8 +77,7 @@ impl FileSystem for Disk {
 
     fn replace(&self, path: &Path, draft: Draft, call: &Call) -> io::Result<Option<Version>> {
         let (folder, name) = path.parent().zip(path.file_name()).ok_or(ErrorKind::IsADirectory)?;
-        let new = replace(&self.open_dir(folder)?, name, draft, call)?;
-        new.map(|file| Ok(version(&metadata(&file)?, draft.bytes))).transpose()
+        prepare(&self.open_dir(folder)?, name, draft)?(call)
     }
 }
 
@@ -104,6 +104,14 @@ impl Folder for Dir {
         open_unfollowed(self, name).map(Source::File)
     }
 
+    fn prepare<'a>(
+        &'a self,
+        name: &'a OsStr,
+        draft: Draft<'a>,
+    ) -> io::Result<Option<Prepared<'a>>> {
+        prepare(self, name, draft).map(Some)
+    }
+
     fn remove(&self, name: &OsStr, kind: Kind) -> io::Result<()> {
         if kind == Kind::Folder { self.remove_dir(name) } else { self.remove_file_or_symlink(name) }
     }
@@ -127,23 +135,32 @@ impl From<cap_std::fs::Metadata> for Metadata {
     }
 }
 
-fn metadata(file: &File) -> io::Result<Metadata> {
-    Ok(cap_std::fs::Metadata::from_just_metadata(file.metadata()?).into())
+fn describe(metadata: &std::fs::Metadata) -> Metadata {
+    cap_std::fs::Metadata::from_just_metadata(metadata.clone()).into()
 }
 
-/// A file that is too large to hash for each call goes by its size and time.
-fn version(metadata: &Metadata, bytes: &[u8]) -> Version {
-    match metadata.size {
-        0..=WHOLE_FILE_BYTES => Version::of(bytes),
-        size => {
-            let time = metadata.modified.map(|time| time.as_nanosecond());
-            Version::of(format!("{size} {}", time.unwrap_or_default()).as_bytes())
-        }
+/// A file that is too large to hash for each call goes by its size and times. A program can set the
+/// time of modification back, as `cp -p` does, but not Unix's time of the last change.
+pub(super) fn version(metadata: &std::fs::Metadata, bytes: &[u8]) -> Version {
+    if metadata.len() <= WHOLE_FILE_BYTES {
+        return Version::of(bytes);
     }
+    let mark = size_and_time(describe(metadata));
+    #[cfg(unix)]
+    let mark = {
+        use std::os::unix::fs::MetadataExt;
+        format!("{mark} {} {}", metadata.ctime(), metadata.ctime_nsec())
+    };
+    Version::of(mark.as_bytes())
+}
+
+pub(super) fn size_and_time(Metadata { size, modified, .. }: Metadata) -> String {
+    format!("{size} {}", modified.map(|time| time.as_nanosecond()).unwrap_or_default())
 }
 
 fn read(file: File, max_bytes: u64) -> io::Result<FileContent> {
-    let metadata = metadata(&file)?;
+    let status = file.metadata()?;
+    let metadata = describe(&status);
     let limit = match metadata.size {
         _ if metadata.kind != Kind::File => 0,
         size if size <= max_bytes => max_bytes + 1,
@@ -157,7 +174,7 @@ fn read(file: File, max_bytes: u64) -> io::Result<FileContent> {
     } else {
         bytes.truncate(filled);
     }
-    let (version, is_whole) = (version(&metadata, &bytes), (bytes.len() as u64) < limit);
+    let (version, is_whole) = (version(&status, &bytes), (bytes.len() as u64) < limit);
     Ok(FileContent { metadata, version, bytes, is_whole, file: Some(file), mode: None })
 }
 

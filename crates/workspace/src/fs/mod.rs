@@ -89,6 +89,11 @@ pub trait Folder: Send + Sync {
 
     fn open_file(&self, name: &OsStr) -> io::Result<Source>;
 
+    /// Does the slow part of [`FileSystem::replace`], where the store can, and changes no file yet.
+    fn prepare<'a>(&'a self, _name: &'a OsStr, _: Draft<'a>) -> io::Result<Option<Prepared<'a>>> {
+        Ok(None)
+    }
+
     /// Removes a file, a symlink or an empty folder.
     fn remove(&self, name: &OsStr, kind: Kind) -> io::Result<()>;
 }
@@ -134,6 +139,14 @@ impl FileContent {
     pub fn stream(&self) -> Option<&File> {
         self.file.as_ref().filter(|_| !self.is_whole)
     }
+
+    /// Each version that a saved chat can know this content by. An older one has only the size and
+    /// the time of a large file on the disk.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = Version> {
+        let is_large = self.file.is_some() && self.metadata.size > WHOLE_FILE_BYTES;
+        let older = is_large.then(|| Version::of(disk::size_and_time(self.metadata).as_bytes()));
+        [self.version].into_iter().chain(older)
+    }
 }
 
 /// A file's next content.
@@ -145,6 +158,9 @@ pub struct Draft<'a> {
     /// The file whose mode, owner and attributes it gets.
     pub like: Option<&'a FileContent>,
 }
+
+/// The rest of [`FileSystem::replace`]. Dropping it discards the draft.
+pub type Prepared<'a> = Box<dyn FnOnce(&Call) -> io::Result<Option<Version>> + 'a>;
 
 /// Tells one state of a file from another. It is saved in users' chats, so the hash must not change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

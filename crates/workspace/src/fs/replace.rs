@@ -13,30 +13,35 @@ use cap_fs_ext::{FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsS
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 use cap_tempfile::TempFile;
 use jiff::Timestamp;
-use toolbox_core::{Call, Code};
+use toolbox_core::Code;
 
+use super::disk::version;
 use super::writers::{FolderLock, await_writers};
-use super::{Draft, FileContent, attributes};
+use super::{Draft, FileContent, Prepared, attributes};
 
 /// How long a program gets to close the file before it counts as one that keeps it open.
 const WRITER_PATIENCE: Duration = Duration::from_millis(250);
 
-/// Gives the new file, or `None` if `draft.old` is no longer what is at `name`.
-pub fn replace(folder: &Dir, name: &OsStr, draft: Draft, call: &Call) -> io::Result<Option<File>> {
+/// Writes and flushes the draft. What it gives then puts that at `name`, if `draft.old` is still there.
+pub fn prepare<'a>(folder: &'a Dir, name: &'a OsStr, draft: Draft<'a>) -> io::Result<Prepared<'a>> {
     let target = Target { folder, name };
     let old = draft.old.and_then(|content| Some(OldFile { content, file: content.file.as_ref()? }));
     if let Some(old) = &old {
         target.require_writable(old.file)?;
     }
     let new = target.draft(draft.bytes, draft.like.and_then(|like| like.file.as_ref()))?;
-    let is_kept_open = old.as_ref().is_some_and(|old| !await_writers(old.file, WRITER_PATIENCE));
-    let _lock = FolderLock::acquire(folder);
-    call.check()?;
-    match old {
-        Some(old) => target.swap(&old, new, draft.bytes, is_kept_open),
-        None if folder.symlink_metadata(name).is_ok() => Ok(None),
-        None => target.commit(new).map(Some),
-    }
+    Ok(Box::new(move |call| {
+        let is_kept_open =
+            old.as_ref().is_some_and(|old| !await_writers(old.file, WRITER_PATIENCE));
+        let _lock = FolderLock::acquire(folder);
+        call.check()?;
+        let file = match old {
+            Some(old) => target.swap(&old, new, draft.bytes, is_kept_open)?,
+            None if folder.symlink_metadata(name).is_ok() => None,
+            None => Some(target.commit(new)?),
+        };
+        file.map(|file| Ok(version(&file.metadata()?, draft.bytes))).transpose()
+    }))
 }
 
 struct Target<'a> {

@@ -6,6 +6,8 @@ use memchr::{memchr, memchr_iter, memrchr};
 use toolbox_core::{Budget, Code, Result, ToolError};
 use toolbox_documents::charset::line_break;
 
+const SKIP_BYTES: u64 = 64 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Position {
     /// From 1.
@@ -42,7 +44,7 @@ pub struct Page {
 }
 
 impl Page {
-    /// `None` if the page is not valid UTF-8.
+    /// `None` if the page, or the start of its first line, is not valid UTF-8.
     pub fn cut(
         reader: &mut dyn BufRead,
         from: Position,
@@ -50,7 +52,10 @@ impl Page {
         mut budget: Budget,
     ) -> io::Result<Option<Self>> {
         let newline = line_break(reader.fill_buf()?);
-        skip_to(reader, from, newline)?;
+        skip_lines(reader, from, newline)?;
+        if !skip_columns(reader, from.column)? {
+            return Ok(None);
+        }
         // A few bytes past the budget show whether its last character is whole.
         let bytes = take_lines(reader, limit, budget.left().saturating_add(4), newline)?;
         let has_more = !reader.fill_buf()?.is_empty();
@@ -100,8 +105,8 @@ pub fn bad_cursor() -> ToolError {
     Code::InvalidInput.error("`cursor` does not fit this file. Leave it out, and read by `offset`.")
 }
 
-/// Consumes all before `target`.
-fn skip_to(reader: &mut dyn BufRead, target: Position, newline: u8) -> io::Result<()> {
+/// Consumes the lines before `target`.
+fn skip_lines(reader: &mut dyn BufRead, target: Position, newline: u8) -> io::Result<()> {
     let (mut line, mut in_line) = (1, false);
     while line < target.line {
         let chunk = reader.fill_buf()?;
@@ -120,10 +125,26 @@ fn skip_to(reader: &mut dyn BufRead, target: Position, newline: u8) -> io::Resul
             format!("`offset` {} is past the end: the file has {lines} lines.", target.line);
         return Err(Code::InvalidInput.error(message).into());
     }
-    if io::copy(&mut reader.take(target.column), &mut io::sink())? < target.column {
-        return Err(bad_cursor().into());
-    }
     Ok(())
+}
+
+/// Consumes the start of a line, and tells whether it was UTF-8. If not, the earlier pages were
+/// decoded, and `column` does not count the bytes as they are here.
+fn skip_columns(reader: &mut dyn BufRead, column: u64) -> io::Result<bool> {
+    let (mut left, mut piece) = (column, Vec::new());
+    while left > 0 {
+        match reader.take(left.min(SKIP_BYTES)).read_to_end(&mut piece)? {
+            0 if piece.is_empty() => return Err(bad_cursor().into()),
+            0 => break,
+            count => left -= count as u64,
+        }
+        match simdutf8::compat::from_utf8(&piece) {
+            Ok(_) => piece.clear(),
+            Err(error) if error.error_len().is_none() => drop(piece.drain(..error.valid_up_to())),
+            Err(_) => break,
+        }
+    }
+    Ok(piece.is_empty())
 }
 
 fn take_lines(
