@@ -11,6 +11,7 @@ import {
   SCAN,
   textCell,
   xlsx,
+  zip,
 } from '../support/documents.js';
 import { READERS } from './readers.js';
 
@@ -186,4 +187,71 @@ test('an Excel 97 sheet has its name and dates, and says what is hidden', async 
   const { content, note } = await READERS[0].read('a.xls', fixture('hidden.xls'));
   assert.match(content, /^<!-- sheet 1 -->\n## Ports\n.*\| Opened \| 2024-03-01 \|.*Oslo/s);
   assert.match(note, /Hidden rows and columns.*Hidden sheets are left out: Old\./);
+});
+
+test('an OpenDocument workbook leaves out what is hidden, and says so', async () => {
+  const cell = (text, more = '') =>
+    `<table:table-cell ${more}><text:p>${text}</text:p></table:table-cell>`;
+  const row = (cells, more = '') => `<table:table-row ${more}>${cells}</table:table-row>`;
+  const columns =
+    '<table:table-column/><table:table-column table:visibility="collapse"/><table:table-column/>';
+  const rows = [
+    row(cell('Port') + cell('Cost') + cell('Boats')),
+    row(cell('Gone'), 'table:visibility="filter"'),
+    row(cell('7', 'table:number-columns-repeated="3"')),
+    row(
+      `${cell('Oslo', 'table:number-columns-spanned="2"')}<table:covered-table-cell/>${cell('4')}`,
+    ),
+  ];
+  const sheets = `<table:table table:name="Old" table:style-name="off">${row(cell('Gone'))}</table:table>
+    <table:table table:name="Ports">${columns}${rows.join('')}</table:table>`;
+  const style =
+    '<style:style style:name="off" style:family="table"><style:table-properties table:display="false"/></style:style>';
+  const { content, note } = await READERS[0].read(
+    'a.ods',
+    openDocument('spreadsheet', sheets, style),
+  );
+  assert.match(
+    content,
+    /^<!-- sheet 1 -->\n## Ports\n.*\| Port \| Boats \|\n.*\| 7 \| 7 \|\n\| Oslo \| 4 \|\n$/s,
+  );
+  assert.doesNotMatch(content, /Gone|Cost/);
+  assert.match(note, /Hidden rows and columns.*Hidden sheets are left out: Old\./);
+});
+
+test("superscripts are kept in a book and in a cell's own text", async () => {
+  const book = zip({
+    mimetype: 'application/epub+zip',
+    'META-INF/container.xml':
+      '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container"><rootfiles><rootfile full-path="a.opf"/></rootfiles></container>',
+    'a.opf':
+      '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>',
+    'a.xhtml':
+      '<html xmlns="http://www.w3.org/1999/xhtml"><body><p>10<sup>2</sup> x<sub class="i">1</sub></p></body></html>',
+  });
+  assert.equal(await text('a.epub', book), '10^2 x_1\n');
+  const runs = '<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>2</t></r>';
+  const rows = [`<c t="inlineStr"><is>${runs}</is></c>`];
+  assert.match(await text('a.xlsx', xlsx([{ name: 'A', rows }])), /10\^2/);
+});
+
+test('an Excel 97 file says so if it has superscripts', async () => {
+  const plain = fixture('hidden.xls');
+  const raised = Buffer.from(plain);
+  // The first font's record, where the ninth byte is its shift.
+  raised[raised.toString('latin1').search(/1\0[^\0]\0\xc8\0/) + 12] = 1;
+  assert.doesNotMatch((await READERS[0].read('a.xls', plain)).note, /Superscripts/);
+  assert.match((await READERS[0].read('a.xls', raised)).note, /Superscripts/);
+});
+
+test('comments and charts that are left out have a note', async () => {
+  const note = async (file, body) => (await READERS[0].read(file, body)).note;
+  const letter = (more) => openDocument('text', `<text:p>Dear all${more}</text:p>`);
+  assert.equal(await note('a.odt', letter('')), undefined);
+  assert.match(await note('a.odt', letter('<office:annotation/>')), /comments are left out/);
+  const more = { 'xl/charts/chart1.xml': '<chartSpace/>' };
+  assert.equal(
+    await note('a.xlsx', xlsx([{ name: 'A', rows: [textCell('a')] }], { more })),
+    'Charts are left out.',
+  );
 });

@@ -1,6 +1,7 @@
 //! Word, PowerPoint, Excel, OpenDocument and EPUB files, which anydoc parses.
 
 mod markdown;
+mod omitted;
 mod package;
 mod scripts;
 mod sheets;
@@ -45,6 +46,7 @@ pub fn read(bytes: &[u8], pages: Option<Pages>, call: &Call) -> Outcome<Converte
             _ => {}
         }
     }
+    let notes = omitted::notes(format, bytes, package.as_mut())?;
     let mut repacked = package.map(Package::finish).transpose()?;
     if format == Format::Xls {
         (workbook, repacked) = sheets::xls::prepare(bytes);
@@ -57,7 +59,7 @@ pub fn read(bytes: &[u8], pages: Option<Pages>, call: &Call) -> Outcome<Converte
         Format::Xlsx | Format::Xls | Format::Ods => workbook.split(document.blocks),
         _ => {
             let text = markdown::write(&document.blocks, &document.notes, call)?;
-            return Ok(Converted::new(format, text, None));
+            return Ok(Converted { notes, ..Converted::new(format, text, None) });
         }
     };
     let mut text = String::new();
@@ -71,7 +73,10 @@ pub fn read(bytes: &[u8], pages: Option<Pages>, call: &Call) -> Outcome<Converte
         );
         check_text_size(text.len())?;
     }
-    Ok(Converted { notes: workbook.notes, ..Converted::new(format, text, Some(parts.len())) })
+    Ok(Converted {
+        notes: [workbook.notes, notes].concat(),
+        ..Converted::new(format, text, Some(parts.len()))
+    })
 }
 
 fn comment(author: Option<String>, text: &str) -> String {

@@ -35,6 +35,12 @@ impl<'a> Package<'a> {
         self.archive.file_names().filter(is_inside).map(str::to_owned).collect()
     }
 
+    /// The chapters of a book.
+    pub fn web_pages(&self) -> Vec<String> {
+        let is_page = |name: &&str| name.ends_with("html") || name.ends_with(".htm");
+        self.archive.file_names().filter(is_page).map(str::to_owned).collect()
+    }
+
     /// A whole part, or nothing if there is none of that name.
     pub fn read(&mut self, name: &str) -> Outcome<Vec<u8>> {
         let content = self.read_start(name, MAX_PART_BYTES + 1)?;

@@ -30,24 +30,37 @@ static RUN: LazyLock<Regex> = LazyLock::new(|| {
 static SPAN: LazyLock<Regex> =
     LazyLock::new(|| compile(r#"(?-u)<text:span text:style-name="([^"]*)">([^<]+)"#));
 
+/// In a book: the kind of shift, and its text.
+static ELEMENT: LazyLock<Regex> =
+    LazyLock::new(|| compile(r"(?-u)<(su[pb])(?: [^<>]*[^/<>])?>([^<]+)"));
+
+/// For the formats whose scripts cannot be marked.
+pub const LOST_NOTE: &str = "Superscripts and subscripts read as plain text, so 102 may be 10^2.";
+
 fn compile(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
 pub fn mark(package: &mut Package, format: Format) -> Outcome<()> {
     let (names, sign) = match format {
-        Format::Docx => {
-            (vec!["word/document.xml".into(), "word/footnotes.xml".into()], "vertAlign")
-        }
+        Format::Docx => (
+            ["document", "footnotes", "endnotes"].map(|it| format!("word/{it}.xml")).into(),
+            "vertAlign",
+        ),
         Format::Xlsx => (vec!["xl/sharedStrings.xml".into()], "vertAlign"),
         Format::Pptx => (package.parts_in("slides"), "baseline="),
         Format::Odt | Format::Odp | Format::Ods => (vec!["content.xml".into()], "text-position"),
+        Format::Epub => (package.web_pages(), "<su"),
         _ => return Ok(()),
     };
     for name in names {
         let mut part = package.read(&name)?;
         if memmem::find(&part, sign.as_bytes()).is_some() {
-            part = if name == "content.xml" { mark_spans(&part) } else { mark_runs(&part) };
+            part = match format {
+                Format::Odt | Format::Odp | Format::Ods => mark_spans(&part),
+                Format::Epub => mark_elements(&part),
+                _ => mark_runs(&part),
+            };
         }
         if !part.is_empty() {
             package.replace(name, part);
@@ -56,12 +69,18 @@ pub fn mark(package: &mut Package, format: Format) -> Outcome<()> {
     Ok(())
 }
 
-fn mark_runs(part: &[u8]) -> Vec<u8> {
+pub fn mark_runs(part: &[u8]) -> Vec<u8> {
     let mark = |run: &Captures| {
         let shift = run.get(1).or(run.get(2)).map(|shift| shift.as_bytes());
         enclose(run, 3, matches!(shift, Some(b"subscript" | b"-")))
     };
     RUN.replace_all(part, mark).into_owned()
+}
+
+fn mark_elements(part: &[u8]) -> Vec<u8> {
+    ELEMENT
+        .replace_all(part, |found: &Captures| enclose(found, 2, &found[1] == b"sub"))
+        .into_owned()
 }
 
 fn mark_spans(part: &[u8]) -> Vec<u8> {

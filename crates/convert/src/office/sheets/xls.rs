@@ -7,11 +7,14 @@ use std::ops::Range;
 use cfb::CompoundFile;
 
 use super::{HIDDEN_LINES_NOTE, Sheet, Workbook, dates};
+use crate::office::omitted::CHARTS_NOTE;
+use crate::office::scripts;
 
 const STREAM: &str = "Workbook";
 
 /// The kinds of record.
 const PASSWORD: u16 = 0x002F;
+const FONT: u16 = 0x0031;
 const COLUMNS: u16 = 0x007D;
 const SHEET: u16 = 0x0085;
 const STYLE: u16 = 0x00E0;
@@ -19,6 +22,7 @@ const TEXT_BOX: u16 = 0x01B6;
 const LINK: u16 = 0x01B8;
 const ROW: u16 = 0x0208;
 const FORMAT: u16 = 0x041E;
+const CHART: u16 = 0x1002;
 
 /// Also gives the file anew if it had to be changed. One that cannot be read is left to anydoc.
 pub fn prepare(bytes: &[u8]) -> (Workbook, Option<Vec<u8>>) {
@@ -46,6 +50,8 @@ pub fn prepare(bytes: &[u8]) -> (Workbook, Option<Vec<u8>>) {
                 let replacement = dates::replacement(id, codes.get(&id).map(String::as_str));
                 replacements.extend(replacement.map(|id| (place.start + 2, id)));
             }
+            (FONT, _) => workbook.note(has_bit(8, 3), scripts::LOST_NOTE),
+            (CHART, _) => workbook.note(true, CHARTS_NOTE),
             (ROW, _) => workbook.note(has_bit(12, 0x20), HIDDEN_LINES_NOTE),
             (COLUMNS, _) => workbook.note(has_bit(8, 1), HIDDEN_LINES_NOTE),
             // A comment has a text box too.

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::failure::{Failure, Outcome};
 use crate::office::package::Package;
+use crate::office::scripts;
 use crate::office::xml::{attribute, elements, has_flag, runs, text};
 
 /// A sheet is read up to about 400,000 cells. anydoc refuses one that has many more.
@@ -32,6 +33,7 @@ pub fn prepare(package: &mut Package) -> Outcome<Workbook> {
     // The binary form, `xlsb`, has no such part.
     let unread = "Hidden sheets, rows and columns, comments, links and text boxes are left out.";
     workbook.note(main.is_empty(), unread);
+    workbook.note(main.is_empty(), scripts::LOST_NOTE);
     let parts = links::targets(&package.read("xl/_rels/workbook.xml.rels")?);
     for (sheet, _) in elements(&main, "sheet") {
         let Some(name) = attribute(&sheet, "name") else { continue };
@@ -62,6 +64,9 @@ pub fn prepare(package: &mut Package) -> Outcome<Workbook> {
         {
             sheet = shown;
             workbook.note(true, FORMULAS_NOTE);
+        }
+        if memmem::find(&sheet, b"vertAlign").is_some() {
+            sheet = scripts::mark_runs(&sheet);
         }
         workbook.note(is_cut, "A sheet is too long, and only its first rows are here.");
         if let Some(&place) = places.get(file_name(&name)) {
