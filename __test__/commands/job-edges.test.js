@@ -14,11 +14,14 @@ const withKit = (options, work) => async () => {
 const KEY = { env: { API_KEY: 'sk-QQQ1WWW2ZZZ3XXX4' } };
 
 test(
-  'an open line that ends as a secret begins is shown whole',
+  'an open line that ends as a secret begins says so, and is completed later',
   withKit(KEY, async ({ start, job }) => {
-    const { jobId } = await start('read -r; printf "Waiting for changes"; read -r');
-    const { output } = await job('input', jobId, { text: '\n', waitFor: 'Waiting' });
-    assert.equal(output, 'Waiting for changes');
+    const { jobId } = await start('read -r; printf "Waiting for changes"; read -r; echo; read -r');
+    const open = await job('input', jobId, { text: '\n', waitFor: 'changes' });
+    assert.deepEqual([open.found, open.output], [true, 'Waiting for change']);
+    assert.match(open.note, /held back/);
+    const ended = await job('input', jobId, { text: '\n', waitFor: '\n' });
+    assert.deepEqual([ended.output, ended.note], ['s\n', undefined]);
   }),
 );
 
@@ -34,14 +37,14 @@ test(
 );
 
 test(
-  'after a start passed for the end of a word, the rest of a secret is masked, across the other stream too',
+  'no part shows of a secret that comes in pieces after a letter, across the other stream too',
   withKit(KEY, async ({ start, job }) => {
     const steps = ['printf "keysk"', 'printf -- -QQ; echo one >&2', 'echo Q1WWW2ZZZ3XXX4'];
     const { jobId } = await start(`read -r; ${steps.join('; read -r; ')}; read -r`);
     const outputs = [];
     for (const waitFor of ['key', 'one', '\n'])
       outputs.push((await job('input', jobId, { text: '\n', waitFor })).output);
-    assert.deepEqual(outputs, ['keysk', 'one\n', '[masked]\n']);
+    assert.deepEqual(outputs, ['key', 'one\n', '[masked]\n']);
   }),
 );
 

@@ -82,3 +82,16 @@ test('a body keeps its charset', async () => {
   const { url, http_get } = await setUp({ body, headers });
   assert.equal((await http_get.execute({ url })).body, 'café [masked]');
 });
+
+test('a credential is masked in UTF-16 of either order', async () => {
+  const little = (text) => Buffer.from(text, 'utf16le');
+  const text = `é ${TOKEN} key-7c1e9a44`;
+  for (const [body, type] of [
+    [little(`\ufeff${text}`), 'text/plain'],
+    [little(text), 'text/plain; charset=utf-16le'],
+    [little(text).swap16(), 'text/plain; charset=utf-16be'],
+  ]) {
+    const { url, http_get } = await setUp({ body, headers: { 'content-type': type } });
+    assert.equal((await http_get.execute({ url })).body, 'é [masked] [masked]');
+  }
+});

@@ -18,5 +18,5 @@ mod words;
 pub use blank::{blanked, holds_secret};
 pub use collect::{MAX_SECRET_BYTES, Secrets};
 pub use files::{SKIPPED_FOLDERS, is_secrets_file};
-pub use mask::{MAX_SHOWN_START, Mask, mask_passwords};
+pub use mask::{Mask, mask_passwords};
 pub use recognise::is_secret;

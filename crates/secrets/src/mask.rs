@@ -10,15 +10,12 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Regex, bytes};
 use toolbox_core::{Code, Result};
 
-use crate::MAX_SECRET_BYTES;
 use crate::login::logins;
 use crate::words::is_whole;
 
 const MARKER: &str = "[masked]";
 /// The usual stand-in for the password of an address.
 const PASSWORD_MARKER: &str = "***";
-/// So many words end as some secret begins that an ending of this length is not held back.
-pub const MAX_SHOWN_START: usize = 3;
 
 /// A password in a connection string or a query, such as `Password=pw;` or `pwd='p w'`.
 static PASSWORD_SETTING: LazyLock<Regex> = LazyLock::new(|| {
@@ -42,6 +39,7 @@ pub struct Mask {
     finder: Option<AhoCorasick>,
     /// In the finder's order.
     patterns: Vec<Pattern>,
+    is_utf16: bool,
     has_masked: AtomicBool,
 }
 
@@ -73,6 +71,12 @@ impl Mask {
         Self::build(forms.map(|form| Pattern { text: form.into(), name: None }).collect(), true)
     }
 
+    /// The same keys, for bytes in UTF-16 of either order.
+    pub fn for_utf16(&self) -> Result<Self> {
+        let widen = |pattern: &Pattern| Pattern { text: widened(&pattern.text), name: None };
+        Ok(Self { is_utf16: true, ..Self::build(self.patterns.iter().map(widen).collect(), true)? })
+    }
+
     fn build(patterns: Vec<Pattern>, ignores_case: bool) -> Result<Self> {
         let mut builder = AhoCorasick::builder();
         // The kind that is quickest to build: most masks are used once, on little text.
@@ -89,13 +93,16 @@ impl Mask {
 
     /// The text of `bytes[shown]`. A secret that lies only partly in that range is masked too.
     pub fn apply_within(&self, bytes: &[u8], shown: Range<usize>) -> String {
-        String::from_utf8_lossy(&replace(bytes, shown, self.find(bytes), MARKER)).into_owned()
+        String::from_utf8_lossy(&replace(bytes, shown, self.find(bytes), MARKER.as_bytes()))
+            .into_owned()
     }
 
     /// For bytes that need not be UTF-8. Gives nothing if they hold no secret.
     pub fn apply_to_bytes(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let mut found = self.find(bytes).peekable();
-        found.peek().is_some().then(|| replace(bytes, 0..bytes.len(), found, MARKER))
+        found.peek()?;
+        let marker = if self.is_utf16 { widened(MARKER.as_bytes()) } else { MARKER.into() };
+        Some(replace(bytes, 0..bytes.len(), found, &marker))
     }
 
     fn find(&self, bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
@@ -109,26 +116,12 @@ impl Mask {
     }
 
     /// How many bytes at the end of `bytes` could be the start of a secret. Output that is still
-    /// being written holds them back. The last few letters of a longer word do not count.
+    /// being written holds them back.
     pub fn unfinished(&self, bytes: &[u8]) -> usize {
         let starts = self.patterns.iter().filter_map(|Pattern { text, .. }| {
-            let ends_word = |count: usize| {
-                count <= MAX_SHOWN_START.min(text.len() / 4)
-                    && bytes[..bytes.len() - count].last().is_some_and(u8::is_ascii_alphabetic)
-                    && text[..count].iter().all(u8::is_ascii_alphabetic)
-            };
-            (1..text.len().min(bytes.len() + 1))
-                .rfind(|&count| bytes.ends_with(&text[..count]) && !ends_word(count))
+            (1..text.len().min(bytes.len() + 1)).rfind(|&count| bytes.ends_with(&text[..count]))
         });
         starts.max().unwrap_or(0)
-    }
-
-    /// The end of `before` that starts a secret which `after` completes. Empty if there is none.
-    pub fn start_across<'a>(&self, before: &'a [u8], after: &[u8]) -> &'a [u8] {
-        let joined = [before, &after[..after.len().min(MAX_SECRET_BYTES)]].concat();
-        let found = self.finder.iter().flat_map(|finder| finder.find_overlapping_iter(&joined));
-        let starts = found.filter(|found| found.end() > before.len()).map(|found| found.start());
-        &before[starts.fold(before.len(), usize::min)..]
     }
 
     /// A sentence for the model, if one of `shown` holds something that this mask replaced.
@@ -137,6 +130,11 @@ impl Mask {
         (self.has_masked.load(Ordering::Relaxed) && is_shown())
             .then(|| format!("{MARKER} hides a secret, and is not the real text."))
     }
+}
+
+/// ASCII in UTF-16, less the one outer NUL by which the two byte orders differ.
+fn widened(text: &[u8]) -> Vec<u8> {
+    text.iter().flat_map(|&byte| [0, byte]).skip(1).collect()
 }
 
 /// Whether the word at `place` follows the name of its own variable, or any sign of a credential.
@@ -166,7 +164,8 @@ pub fn mask_passwords(text: &str) -> String {
     let passwords = in_addresses.chain(in_settings).filter(|password| !password.is_empty());
     let mut places: Vec<_> = passwords.map(place).collect();
     places.sort_by_key(|place| place.end);
-    let masked = replace(text.as_bytes(), 0..text.len(), places.into_iter(), PASSWORD_MARKER);
+    let masked =
+        replace(text.as_bytes(), 0..text.len(), places.into_iter(), PASSWORD_MARKER.as_bytes());
     String::from_utf8_lossy(&masked).into_owned()
 }
 
@@ -175,7 +174,7 @@ fn replace(
     bytes: &[u8],
     shown: Range<usize>,
     secrets: impl Iterator<Item = Range<usize>>,
-    marker: &str,
+    marker: &[u8],
 ) -> Vec<u8> {
     let mut joined: Vec<Range<usize>> = Vec::new();
     for mut secret in secrets {
@@ -188,7 +187,7 @@ fn replace(
     let mut position = shown.start;
     for secret in joined.iter().filter(|it| it.end > shown.start && it.start < shown.end) {
         text.extend_from_slice(&bytes[position..secret.start.max(position)]);
-        text.extend_from_slice(marker.as_bytes());
+        text.extend_from_slice(marker);
         position = secret.end.min(shown.end);
     }
     text.extend_from_slice(&bytes[position..shown.end]);
@@ -207,7 +206,7 @@ mod tests {
         assert_eq!(mask.apply_within(b"<abcdef>", 6..8), "[masked]>");
         assert_eq!(
             ["<abc", "<abx", "abcde", "", "<a", "pasta"].map(|it| mask.unfinished(it.as_bytes())),
-            [3, 0, 5, 0, 1, 0]
+            [3, 0, 5, 0, 1, 1]
         );
     }
 

@@ -160,7 +160,8 @@ impl Tool for JobTool {
             let shown = output.output.iter().chain(&output.failures).map(String::as_str);
             let notes =
                 [mask.note(shown), job.command.exit().and_then(leftovers_note), old, shortened];
-            let notes = job.command.take_refusals().into_iter().chain(notes.into_iter().flatten());
+            let notes = notes.into_iter().flatten().chain(job.command.held_back());
+            let notes = job.command.take_refusals().into_iter().chain(notes);
             let found = input.wait_for.as_ref().filter(|_| input.operation != JobOperation::Stop);
             let found = found.map(|_| awaited.is_some());
             Ok(Output {

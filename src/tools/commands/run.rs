@@ -219,6 +219,7 @@ impl RunCommand {
         notes.extend(mask.note(streams.iter().chain(&failures.lines).map(String::as_str)));
         notes.extend(failures.note());
         notes.extend(command.losses(0));
+        notes.extend(command.held_back());
         notes.extend(outcome.exit.as_ref().and_then(super::leftovers_note));
         let frames = command.folded_frames();
         notes.extend((frames > 0).then(|| format!("{frames} redrawn frames left out.")));

@@ -32,11 +32,9 @@ impl Echoes {
             error.message = mask.apply(error.message.as_bytes());
             error
         })?;
-        if let Some(body) = mask.apply_to_bytes(&reply.body) {
-            reply.body = body;
-        }
-        if reply.truncated {
-            reply.body.truncate(reply.body.len() - mask.unfinished(&reply.body));
+        hide_in_body(mask, &mut reply);
+        if reply.body.contains(&0) {
+            hide_in_body(&mask.for_utf16()?, &mut reply);
         }
         for value in reply.headers.values_mut() {
             if let Some(masked) = mask.apply_to_bytes(value.as_bytes()) {
@@ -48,6 +46,15 @@ impl Echoes {
             reply.url = url;
         }
         Ok(reply)
+    }
+}
+
+fn hide_in_body(mask: &Mask, reply: &mut Reply) {
+    if let Some(body) = mask.apply_to_bytes(&reply.body) {
+        reply.body = body;
+    }
+    if reply.truncated {
+        reply.body.truncate(reply.body.len() - mask.unfinished(&reply.body));
     }
 }
 

@@ -50,6 +50,13 @@ impl Command {
         failure.or(gap.map(|gap| format!("The log was too long: its middle, {gap:?}, is gone.")))
     }
 
+    /// A sentence for when the end of a line is not shown yet.
+    pub fn held_back(&self) -> Option<String> {
+        let transcript = self.transcript.lock();
+        let is_held = transcript.open_lines().iter().any(|it| transcript.mask.unfinished(it) > 0);
+        is_held.then(|| "The end of an open line is held back, as it could start a secret.".into())
+    }
+
     /// The text at `from`, up to `until`, within `limit` bytes of JSON. Blocks.
     pub fn page(&self, from: usize, until: usize, limit: usize, mask: &Mask) -> Result<Page> {
         let mut most = limit.min(until.saturating_sub(from));

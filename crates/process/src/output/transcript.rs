@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use toolbox_secrets::{MAX_SHOWN_START, Mask};
+use toolbox_secrets::Mask;
 
 use super::redraws::Lines;
 use super::{Ends, EscapeFilter, Excerpt, Log};
@@ -19,15 +19,6 @@ struct Stream {
     filter: EscapeFilter,
     lines: Lines,
     ends: Ends,
-    tail: Tail,
-}
-
-/// The last bytes that a stream has passed on of a line that has not ended. They may start a secret.
-#[derive(Default)]
-struct Tail {
-    bytes: Vec<u8>,
-    /// The position after them in the log.
-    end: usize,
 }
 
 impl Transcript {
@@ -36,34 +27,31 @@ impl Transcript {
             filter: EscapeFilter::default(),
             lines: Lines::default(),
             ends: Ends::new(limit),
-            tail: Tail::default(),
         };
         Self { streams: std::array::from_fn(stream), log: Log::default(), mask }
     }
 
     /// `stream` is 0 for the standard output, and 1 for errors.
     pub fn push(&mut self, stream: usize, bytes: &[u8]) {
-        let stream = &mut self.streams[stream];
-        let Stream { filter, lines, ends, tail } = stream;
-        filter.feed(bytes, |text| {
-            lines.feed(text, &mut both(ends, tail, &mut self.log, &self.mask));
-        });
+        let Stream { filter, lines, ends } = &mut self.streams[stream];
+        let mut emit = both(ends, &mut self.log);
+        filter.feed(bytes, |text| lines.feed(text, &mut emit));
         if lines.is_full() {
-            stream.flush(&mut self.log, &self.mask);
+            lines.flush(|line| unfinished(&self.mask, line), &mut emit);
         }
     }
 
     /// Passes on the lines that have not ended, such as a prompt.
     pub fn flush(&mut self) {
-        for stream in &mut self.streams {
-            stream.flush(&mut self.log, &self.mask);
+        for Stream { lines, ends, .. } in &mut self.streams {
+            lines.flush(|line| unfinished(&self.mask, line), &mut both(ends, &mut self.log));
         }
     }
 
     /// Passes on the rest, once the command has ended.
     pub fn finish(&mut self) {
-        for Stream { lines, ends, tail, .. } in &mut self.streams {
-            lines.finish(&mut both(ends, tail, &mut self.log, &self.mask));
+        for Stream { lines, ends, .. } in &mut self.streams {
+            lines.finish(&mut both(ends, &mut self.log));
         }
     }
 
@@ -80,8 +68,7 @@ impl Transcript {
     pub fn excerpts(&self) -> [Excerpt; 2] {
         self.streams.each_ref().map(|stream| {
             let (mut lines, mut ends) = (stream.lines.clone(), stream.ends.clone());
-            let held = |line: &[u8]| unfinished(&self.mask, &stream.tail.bytes, line);
-            lines.flush(held, &mut |bytes| ends.push(bytes));
+            lines.flush(|line| unfinished(&self.mask, line), &mut |bytes| ends.push(bytes));
             ends.finish(&self.mask)
         })
     }
@@ -97,49 +84,17 @@ impl Transcript {
     }
 }
 
-impl Stream {
-    fn flush(&mut self, log: &mut Log, mask: &Mask) {
-        let Self { lines, ends, tail, .. } = self;
-        let before = tail.bytes.clone();
-        lines.flush(|line| unfinished(mask, &before, line), &mut both(ends, tail, log, mask));
-    }
-}
-
-impl Tail {
-    /// Adds the stream's next bytes to the log.
-    fn append(&mut self, bytes: &[u8], log: &mut Log, mask: &Mask) {
-        if !self.bytes.is_empty() && self.end != log.end() {
-            // The other stream came between. A secret must be whole in the log to be masked.
-            log.append(mask.start_across(&self.bytes, bytes));
-        }
-        log.append(bytes);
-        self.end = log.end();
-        self.bytes.extend_from_slice(&bytes[bytes.len().saturating_sub(MAX_SHOWN_START)..]);
-        let line = memchr::memrchr(b'\n', &self.bytes).map_or(0, |at| at + 1);
-        self.bytes.drain(..line.max(self.bytes.len().saturating_sub(MAX_SHOWN_START)));
-    }
-}
-
-fn both<'a>(
-    ends: &'a mut Ends,
-    tail: &'a mut Tail,
-    log: &'a mut Log,
-    mask: &'a Mask,
-) -> impl FnMut(&[u8]) + 'a {
+fn both<'a>(ends: &'a mut Ends, log: &'a mut Log) -> impl FnMut(&[u8]) + 'a {
     |bytes| {
-        if !bytes.is_empty() {
-            ends.push(bytes);
-            tail.append(bytes, log, mask);
-        }
+        ends.push(bytes);
+        log.append(bytes);
     }
 }
 
-/// The bytes at the end of `line` that may be part of a secret, or of a character. `before` is what
-/// was last passed on of the same line.
-fn unfinished(mask: &Mask, before: &[u8], line: &[u8]) -> usize {
+/// The bytes at the end of `line` that may be the start of a secret, or of a character.
+fn unfinished(mask: &Mask, line: &[u8]) -> usize {
     let end = &line[line.len().saturating_sub(3)..];
     let of_character = end.utf8_chunks().last().map(|chunk| chunk.invalid());
     let of_character = of_character.filter(|bytes| bytes.first().is_some_and(|&byte| byte >= 0xC0));
-    let of_secret = mask.unfinished(&[before, line].concat()).min(line.len());
-    of_secret.max(of_character.map_or(0, <[u8]>::len))
+    mask.unfinished(line).max(of_character.map_or(0, <[u8]>::len))
 }
