@@ -231,6 +231,8 @@ mod tests {
             "Panics, or never ends.".into()
         }
 
+        fn text(_: &serde_json::Value, _: &mut crate::Text) {}
+
         async fn run(&self, input: Input, call: &Call) -> Result<()> {
             assert!(!input.panic, "asked to");
             if !BLOCKING {

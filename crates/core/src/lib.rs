@@ -99,9 +99,7 @@ pub trait Tool: Sized + Send + Sync + 'static {
     }
 
     /// Writes a result as the model reads it. Its `note`, `next` and `truncated` are added after.
-    fn text(result: &Value, text: &mut Text) {
-        text.line(result);
-    }
+    fn text(result: &Value, text: &mut Text);
 
     /// Turns other products' field names into this tool's.
     fn accept_aliases(_: &mut Aliases) {}
