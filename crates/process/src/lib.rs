@@ -6,6 +6,8 @@
 //! [`Command`] that outlives its call is one of the [`jobs`]. A call that has a session does all of
 //! this there.
 
+#[cfg(any(test, windows))]
+mod batch;
 mod command;
 pub mod jobs;
 mod launch;

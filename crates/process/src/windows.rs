@@ -10,6 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::Launch;
+use crate::batch;
 use crate::output::Sink;
 use crate::running::CHUNK_BYTES;
 
@@ -40,7 +41,7 @@ pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     command.stdin(if launch.stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
     command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let text = launch.cmd_text.as_deref().map(str::trim);
-    let script = text.filter(|text| text.contains('\n')).map(batch_file).transpose()?;
+    let script = text.filter(|text| batch::is_needed(text)).map(batch_file).transpose()?;
     if let Some(text) = text {
         let call = script.as_ref().map(|path| format!("\"{}\"", path.display()));
         // With /s, cmd.exe only takes off the outer pair of quotes.
@@ -55,10 +56,8 @@ pub fn spawn(launch: &Launch) -> io::Result<(Group, Pipes)> {
     Ok((Group { job, _script: script }, pipes))
 }
 
-/// cmd.exe reads only the first line of its argument, and would silently drop the others.
 fn batch_file(text: &str) -> io::Result<TempPath> {
     let mut file = tempfile::Builder::new().suffix(".cmd").tempfile()?;
-    // Without `call`, another batch file such as `npm.cmd` would never return to this one.
     let is_batch = |line: &str| {
         let program = line.split_whitespace().next().and_then(|word| which::which(word).ok());
         program.is_some_and(|path| {
@@ -67,10 +66,7 @@ fn batch_file(text: &str) -> io::Result<TempPath> {
             })
         })
     };
-    file.write_all(b"@echo off\r\nchcp 65001 >nul\r\n")?;
-    for line in text.lines() {
-        write!(file, "{}{line}\r\n", if is_batch(line) { "call " } else { "" })?;
-    }
+    file.write_all(batch::script(text, is_batch).as_bytes())?;
     Ok(file.into_temp_path())
 }
 

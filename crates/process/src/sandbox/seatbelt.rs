@@ -203,6 +203,21 @@ mod tests {
     }
 
     #[test]
+    fn what_mktemp_makes_is_open_and_its_neighbours_are_not() {
+        let profile = Profile::of(&rules_for("/a".as_ref(), &[], &[]));
+        let is_open = |name: &str| {
+            let path = format!("/private/var/folders/zz/k3_9x0000gn/T/{name}");
+            let rules = profile.text.lines().filter_map(|line| {
+                line.strip_prefix("(allow file-read-data file-write* (regex #\"")?.split('"').next()
+            });
+            rules.map(|rule| Regex::new(rule).unwrap()).any(|rule| rule.is_match(&path))
+                && !is_closed(&profile, &path)
+        };
+        let names = ["tmp.Xk3fQ9", "tmp.Xk3fQ9/src/a.c", "com.example.app/state", "tmpfile"];
+        assert_eq!(names.map(is_open), [true, true, false, false]);
+    }
+
+    #[test]
     fn without_a_network_mach_services_are_closed_too() {
         let mut rules = rules_for("/a".as_ref(), &[], &[]);
         assert!(!Profile::of(&rules).text.contains("(deny mach-lookup)"));
