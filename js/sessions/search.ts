@@ -70,7 +70,7 @@ export async function rules(
         ignoresCase: false,
       });
     else if (label === 'top') last.top = text;
-    else if (label === 'case') last.ignoresCase = text === 'true';
+    else if (label === 'folds') last.ignoresCase = text === 'true';
     else if (label === 'excludes') last.excludeFiles.push(text);
     else if (label === 'path') path = text;
     else if (label === 'content') found.push([path, Buffer.from(text, 'base64')]);
@@ -91,7 +91,7 @@ for folder in ${words(folders)}; do
   report around "$folder"; report top "\${top:-/}"
   excludes "$(ask_git config --path core.excludesFile || echo "\${XDG_CONFIG_HOME:-\${HOME%/}/.config}/git/ignore")"
   excludes "$(ask_git rev-parse --git-path info/exclude || echo .git/info/exclude)"
-  report case "$(ask_git config --bool core.ignoreCase)"
+  report folds "$(ask_git config --bool core.ignoreCase)"
   above=\${folder%/}
   while [ "$above" != "$top" ]; do above=\${above%/*}; send "$above/.gitignore"; done
   report tracked ''; ask_git ls-files -z --cached --ignored --exclude-standard | base64
