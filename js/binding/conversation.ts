@@ -39,11 +39,11 @@ export function conversationOf(
 ): ConversationHandle {
   if (scope !== undefined) return byName(scopeName(scope, options));
   if (!hasHistory(options)) {
-    shared ??= native.newConversation(false);
+    shared ??= native.newConversation();
     return shared;
   }
   const { messages } = options;
-  const handle = runs.get(messages) ?? fromEarlierCalls(messages) ?? native.newConversation(false);
+  const handle = runs.get(messages) ?? fromEarlierCalls(messages) ?? native.newConversation();
   runs.set(messages, handle);
   if (typeof input === 'object' && input !== null) runs.set(input, handle);
   return handle;
@@ -71,13 +71,14 @@ export function scopeName(scope: Scope, options: CallOptions | undefined): strin
 }
 
 function byName(name: string): ConversationHandle {
-  const handle = named.get(name) ?? native.newConversation(true);
+  const handle = named.get(name) ?? native.newConversation();
   named.delete(name);
-  while (named.size >= MAX_NAMED_SCOPES || (named.size > 0 && native.scopesAreFull())) {
+  if (named.size >= MAX_NAMED_SCOPES) {
     const [oldest, ended] = named.entries().next().value as [string, ConversationHandle];
     named.delete(oldest);
-    native.endConversation(ended);
+    native.endScope(ended);
   }
   named.set(name, handle);
+  native.useScope(handle);
   return handle;
 }

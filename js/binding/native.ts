@@ -90,9 +90,9 @@ interface Addon {
   NativeSession: new (id: string) => NativeSession;
   NativeContainer: new (name: string, socket: string | undefined) => NativeContainer;
   NativeAbort: new () => NativeAbort;
-  newConversation(isNamed: boolean): ConversationHandle;
-  endConversation(handle: ConversationHandle): void;
-  scopesAreFull(): boolean;
+  newConversation(): ConversationHandle;
+  endScope(handle: ConversationHandle): void;
+  useScope(handle: ConversationHandle): void;
   foldersWithoutSecrets(): string[];
   maskPasswords(text: string): string;
   equivalentCalls(patch: string): string;

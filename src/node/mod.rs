@@ -145,24 +145,24 @@ impl NativeAbort {
 }
 
 #[napi(catch_unwind)]
-pub fn new_conversation(env: &Env, is_named: bool) -> napi::Result<External<Arc<TypeMap>>> {
+pub fn new_conversation(env: &Env) -> napi::Result<External<Arc<TypeMap>>> {
     // The collector runs as memory grows, and ended conversations are freed only when it does.
     let bytes = conversation::bytes_of_runs() as i64;
     let change = bytes - REPORTED_BYTES.replace(bytes);
     if change != 0 {
         env.adjust_external_memory(change)?;
     }
-    Ok(External::new(conversation::start(is_named)))
+    Ok(External::new(Arc::default()))
 }
 
 #[napi(catch_unwind)]
-pub fn end_conversation(handle: &External<Arc<TypeMap>>) {
-    conversation::end(handle);
+pub fn end_scope(handle: &External<Arc<TypeMap>>) {
+    conversation::end_scope(handle);
 }
 
 #[napi(catch_unwind)]
-pub fn scopes_are_full() -> bool {
-    conversation::scopes_are_full()
+pub fn use_scope(handle: &External<Arc<TypeMap>>) {
+    conversation::use_scope(handle);
 }
 
 /// For the text of an error that one of the user's callbacks threw.
