@@ -1,9 +1,9 @@
 //! The life of a root's folder of package caches, which outlasts the server and which servers share.
 //!
-//! Each command holds a shared lock on the folder, and sets its time. Any server removes a folder
-//! that has no lock once its root is gone, or it has lain unused for long, or it is idle and the
-//! idle ones take too much of the disk. A project can depend on what its commands have installed
-//! there, so a short pause alone costs nothing.
+//! Each command holds a shared lock on the folder, and sets its time at its start and its end. Any
+//! server removes a folder that has no lock once its root is gone, or it has lain unused for long,
+//! or it is idle and the idle ones take too much of the disk. A project can depend on what its
+//! commands have installed there, so a short pause alone costs nothing.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -36,12 +36,22 @@ impl Default for Bases {
 /// The size of each idle folder, by its path and the time of its last use.
 type Measured = HashMap<(PathBuf, SystemTime), u64>;
 
-/// Keeps the root's folder from being removed, for as long as the file is open. `make` makes it.
+/// Keeps a root's folder from being removed.
+pub struct Hold(File);
+
+impl Drop for Hold {
+    /// The folder of a job that has run for days must not count as unused when that ends.
+    fn drop(&mut self) {
+        let _ = self.0.set_modified(SystemTime::now());
+    }
+}
+
+/// The root's folder, which `make` makes.
 pub fn hold(
     base: &Path,
     root: &Path,
     make: impl Fn(PathBuf) -> io::Result<PathBuf>,
-) -> io::Result<(PathBuf, File)> {
+) -> io::Result<(PathBuf, Hold)> {
     let bases = state::process::<Bases>();
     let mut bases = bases.0.lock();
     if !bases.iter().any(|known| known == base) {
@@ -62,7 +72,7 @@ pub fn hold(
             // The link is there already, for all but the first command.
             let _ = symlink(root, folder.join(ROOT_LINK));
             lock.set_modified(SystemTime::now())?;
-            return Ok((folder, lock));
+            return Ok((folder, Hold(lock)));
         }
     }
 }
@@ -178,13 +188,24 @@ mod tests {
             )
             .unwrap();
             fs::set_permissions(folder.join("go"), Permissions::from_mode(0o500)).unwrap();
-            lock.set_modified(SystemTime::now() - IDLE_TIME * idle_times).unwrap();
-            (folder, lock)
+            let age = move |folder: &Path| {
+                let time = SystemTime::now() - IDLE_TIME * idle_times;
+                File::open(folder).unwrap().set_modified(time).unwrap();
+            };
+            age(&folder);
+            (folder, lock, age)
         };
-        let (running, _lock) = used("running", 100);
+        let (running, _lock, _) = used("running", 100);
+        let just_ended = used("just ended", 100).0;
         let [recent, deleted, idle, no_room, old] =
-            [("recent", 0), ("deleted", 0), ("idle", 2), ("no room", 3), ("old", 49)]
-                .map(|(name, idle_times)| used(name, idle_times).0);
+            [("recent", 0), ("deleted", 0), ("idle", 2), ("no room", 3), ("old", 49)].map(
+                |(name, idle_times)| {
+                    let (folder, lock, age) = used(name, idle_times);
+                    drop(lock);
+                    age(&folder);
+                    folder
+                },
+            );
         fs::remove_dir(roots.path().join("deleted")).unwrap();
         // A child that another test is starting can hold a copy of a lock for a moment.
         for folder in [deleted, no_room, old] {
@@ -194,7 +215,7 @@ mod tests {
         tidy(folders_in(base.path()), IDLE_TIME, 150_000, &mut Measured::new());
         let mut left: Vec<_> =
             base.path().read_dir().unwrap().map(|it| it.unwrap().path()).collect();
-        let mut expected = [running, recent, idle];
+        let mut expected = [running, just_ended, recent, idle];
         left.sort();
         expected.sort();
         assert_eq!(left, expected);

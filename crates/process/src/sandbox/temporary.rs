@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 use toolbox_core::state;
 
+use super::caches::Hold;
 use crate::system::watchdog;
 
 const PREFIX: &str = "tmp-";
@@ -19,7 +20,7 @@ const PREFIX: &str = "tmp-";
 /// One command's hold on the root's private folders.
 pub struct Temporary {
     current: Arc<RootFolder>,
-    _caches: File,
+    _caches: Hold,
 }
 
 struct RootFolder {
@@ -42,7 +43,7 @@ struct ServerFolders(Mutex<Vec<Weak<ServerFolder>>>);
 
 impl Temporary {
     /// `caches` is the lock on the root's other folders, which lasts as long.
-    pub fn of(root: &Path, base: &Path, caches: File) -> io::Result<Self> {
+    pub fn of(root: &Path, base: &Path, caches: Hold) -> io::Result<Self> {
         Ok(Self { current: RootFolder::of(root, base)?, _caches: caches })
     }
 
