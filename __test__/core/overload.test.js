@@ -6,6 +6,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { POSIX, scratch } from '../support/index.js';
+import { LINUX } from '../support/sessions.js';
 
 /** Runs the text of `scenario`, which gets the package, the tests' support and `assert`. */
 function runAlone(scenario, { env = {}, descriptors } = {}) {
@@ -18,7 +19,7 @@ function runAlone(scenario, { env = {}, descriptors } = {}) {
   writeFileSync(
     script,
     `import assert from 'node:assert/strict';
-    await (${scenario})({ assert, ${imports} });
+    await (${scenario})({ assert, packageUrl: ${JSON.stringify(modules[0])}, ${imports} });
     process.stdout.write('done', () => process.exit());`,
   );
   const limit = descriptors ? ['sh', '-c', `ulimit -n ${descriptors} && exec "$@"`, 'sh'] : [];
@@ -201,4 +202,133 @@ test('past their share of memory, the scopes used longest ago end', () => {
     );
   }
   runAlone(scenario, { env: { TOOLBOX_MEMORY_MB: '8' } });
+});
+
+test("one thread's old scopes end before another thread's new ones", () => {
+  async function scenario({ assert, packageUrl, scratchpad }) {
+    const { Worker } = await import('node:worker_threads');
+    const { once } = await import('node:events');
+    const fill = `(async () => {
+      const { parentPort, workerData } = await import('node:worker_threads');
+      const { scratchpad } = await import(workerData);
+      const write = { operation: 'write', key: 'a', value: 'x'.repeat(400_000) };
+      for (const scope of 'abcdef') await scratchpad({ scope }).execute(write);
+      parentPort.on('message', () => {}).postMessage('full');
+    })()`;
+    await once(new Worker(fill, { eval: true, workerData: packageUrl }), 'message');
+    const pads = ['first', 'second'].map((scope) => scratchpad({ scope }));
+    for (const pad of pads) await pad.execute({ operation: 'write', key: 'a', value: 'kept' });
+    for (const pad of pads) {
+      assert.equal((await pad.execute({ operation: 'read', key: 'a' })).value, 'kept');
+    }
+  }
+  runAlone(scenario, { env: { TOOLBOX_MEMORY_MB: '8' } });
+});
+
+test('a call that runs out of time after a long queue says so', () => {
+  async function scenario({ failsWith, fileToolkit }) {
+    const hung = (timeoutMs) => {
+      const fs = { readFile: () => new Promise(() => {}), writeFile() {}, readdir: () => [] };
+      return fileToolkit({ fs, timeoutMs }).tools.file_read.execute({ path: 'a' });
+    };
+    await Promise.all([
+      failsWith('timeout', hung(600), /Ask for less/),
+      failsWith('timeout', hung(1200), /server is busy/),
+    ]);
+  }
+  runAlone(scenario, { env: { TOOLBOX_REMOTE_CALLS: '1' } });
+});
+
+test(
+  'while commands fill their places, a diff runs, and a late one tells of the queue',
+  POSIX,
+  () => {
+    async function scenario({ assert, scratch, codingToolkit }) {
+      const { execFileSync } = await import('node:child_process');
+      const { existsSync, writeFileSync } = await import('node:fs');
+      const { setTimeout: sleep } = await import('node:timers/promises');
+      const root = scratch();
+      execFileSync('git', ['init', '-q'], { cwd: root });
+      const { tools } = codingToolkit({ root });
+      const run = (command, timeoutMs) => tools.run_command.execute({ command, timeoutMs });
+      const names = ['a', 'b', 'c'];
+      const long = names.map((name) => run(`: > ${name}; until [ -e end ]; do sleep 0.05; done`));
+      while (!names.every((name) => existsSync(`${root}/${name}`))) await sleep(10);
+      await tools.git_diff.execute({});
+
+      const late = run('sleep 60', 3000).catch((error) => ({ note: error.message }));
+      await sleep(1000);
+      writeFileSync(`${root}/end`, '');
+      assert.match((await late).note, /server is busy/);
+      for (const call of long) assert.equal((await call).exitCode, 0);
+    }
+    runAlone(scenario, { descriptors: 256 });
+  },
+);
+
+test("a job that others' jobs leave no place for can be tried again", POSIX, () => {
+  async function scenario({ assert, failsWith, scratch, codingToolkit }) {
+    const kits = Array.from({ length: 6 }, () => codingToolkit({ root: scratch() }));
+    const start = ({ tools }) =>
+      tools.run_command.execute({ command: 'sleep 60', background: true });
+    await Promise.all(kits.slice(1).map(start));
+    assert.equal((await failsWith('io', start(kits[0]), /as many jobs/)).retryable, true);
+    await kits[1].close();
+    assert.equal((await start(kits[0])).running, true);
+    await Promise.all(kits.map((kit) => kit.close()));
+  }
+  runAlone(scenario, { descriptors: 256 });
+});
+
+test('calls that are aborted, or whose thread ends, give back their places', () => {
+  async function scenario({ assert, packageUrl, fileToolkit }) {
+    const { Worker } = await import('node:worker_threads');
+    const { once } = await import('node:events');
+    const read = (readFile, options) =>
+      fileToolkit({ fs: { readFile, writeFile() {}, readdir: () => [] } }).tools.file_read.execute(
+        { path: 'a' },
+        options,
+      );
+    const hang = `(async () => {
+      const { parentPort, workerData } = await import('node:worker_threads');
+      const { fileToolkit } = await import(workerData);
+      const readFile = () => new Promise(() => parentPort.postMessage('hung'));
+      const fs = { readFile, writeFile() {}, readdir: () => [] };
+      const { tools } = fileToolkit({ fs, timeoutMs: 600_000 });
+      for (let call = 0; call < 20; call++) tools.file_read.execute({ path: 'a' });
+    })()`;
+    const worker = new Worker(hang, { eval: true, workerData: packageUrl });
+    await once(worker, 'message');
+    await worker.terminate();
+
+    const [controller, calls] = [new AbortController(), []];
+    await new Promise((hasBegun) => {
+      const hung = () => new Promise(() => hasBegun());
+      for (let call = 0; call < 5; call++) {
+        calls.push(assert.rejects(read(hung, { abortSignal: controller.signal })));
+      }
+    });
+    controller.abort();
+    await Promise.all(calls);
+    assert.equal((await read(() => 'served')).content, 'served');
+  }
+  runAlone(scenario, { env: { TOOLBOX_REMOTE_CALLS: '1' } });
+});
+
+test('under a limit on address space, work that fits runs, and the rest is refused', LINUX, () => {
+  async function scenario({ assert, failsWith, scratch, codingToolkit }) {
+    const { execFileSync } = await import('node:child_process');
+    const { appendFileSync, readFileSync } = await import('node:fs');
+    const root = scratch({ 'fits/line': `${'word '.repeat(1_000_000)}pin`, 'too-long/line': '' });
+    for (let part = 0; part < 60; part++) appendFileSync(`${root}/too-long/line`, 'w'.repeat(1e6));
+    const { tools } = codingToolkit({ root });
+    const mapped = 1024 * /VmSize:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1];
+    execFileSync('prlimit', [`--pid=${process.pid}`, `--as=${mapped + 170e6}`]);
+    const search = (path) => tools.search_text.execute({ query: 'pin', path });
+    for (const { matches } of await Promise.all(Array.from({ length: 8 }, () => search('fits')))) {
+      assert.equal(matches.length, 1);
+    }
+    assert.equal((await failsWith('io', search('too-long'), /out of memory/)).retryable, true);
+  }
+  runAlone(scenario);
 });

@@ -25,6 +25,8 @@ pub struct Call {
     pub(crate) abort: CancellationToken,
     pub(crate) shutdown: CancellationToken,
     pub(crate) started: Instant,
+    /// How much of its time it has spent waiting for its turn.
+    pub(crate) queued: Duration,
     pub(crate) timeout: Duration,
     pub(crate) chosen_timeout: Option<Duration>,
     pub(crate) max_output_bytes: usize,
@@ -72,6 +74,19 @@ impl Call {
         Self { timeout: self.timeout.min(timeout), ..self.clone() }
     }
 
+    /// The same call, now that it has its turn after waiting from `since`.
+    pub fn after_queue(&self, since: Instant) -> Self {
+        Self { queued: self.queued + since.elapsed(), ..self.clone() }
+    }
+
+    /// A sentence for a call that has run out of time, if a queue took a good part of that.
+    pub fn queue_note(&self) -> Option<String> {
+        let (queued, limit) = (self.queued.as_millis(), self.timeout.as_millis());
+        (queued > limit / 4).then(|| {
+            format!("The server is busy: {queued} of the {limit} ms went on waiting for a turn.")
+        })
+    }
+
     /// Fails once the call is aborted or past its deadline. Blocking loops poll this, because
     /// dropping a future does not stop a thread.
     pub fn check(&self) -> Result<()> {
@@ -99,6 +114,9 @@ impl Call {
     }
 
     fn timed_out(&self) -> ToolError {
+        if let Some(note) = self.queue_note() {
+            return Code::Timeout.error(format!("{note} Try again."));
+        }
         let limit = self.timeout.as_millis();
         Code::Timeout.error(format!("No result within {limit} ms. Ask for less, or try again."))
     }
@@ -154,6 +172,7 @@ impl From<Environment> for Call {
             shutdown: CancellationToken::new(),
             chosen_timeout: None,
             started: Instant::now(),
+            queued: Duration::ZERO,
             timeout: Duration::from_secs(3600),
             max_output_bytes: usize::MAX,
         }

@@ -1,5 +1,7 @@
 //! The threads that calls run on.
 
+use std::time::Instant;
+
 use crate::capacity::{Loan, Owner};
 use crate::state::{capacity, runtime};
 use crate::{Call, Result, shortage};
@@ -31,8 +33,9 @@ impl Execution {
         let (pool, owner) = match self {
             Self::Async | Self::Graceful if call.session().is_some() => {
                 return drop(runtime().spawn(async move {
+                    let since = Instant::now();
                     match capacity().remote_commands.take(1, &call).await {
-                        Ok(_loan) => reply(task(call).await),
+                        Ok(_loan) => reply(task(call.after_queue(since)).await),
                         Err(error) => reply(Err(error)),
                     }
                 }));
@@ -49,7 +52,7 @@ impl Execution {
             Ok(loan) => on_thread(loan, task(call), reply),
             Err(ticket) => drop(runtime().spawn(async move {
                 match ticket.wait(&call).await {
-                    Ok(loan) => on_thread(loan, task(call), reply),
+                    Ok(loan) => on_thread(loan, task(call.after_queue(call.started())), reply),
                     Err(error) => reply(Err(error)),
                 }
             })),

@@ -114,6 +114,7 @@ impl Instance {
             owner,
             abort,
             started: Instant::now(),
+            queued: Duration::ZERO,
             timeout: self.chosen_timeout.unwrap_or(self.timeout),
             chosen_timeout: self.chosen_timeout,
             caller: Arc::new(request.caller),

@@ -13,6 +13,7 @@ use crate::{Code, Result, ToolError};
 
 /// More than the work that has just failed can have given back.
 const PROBED_DESCRIPTORS: usize = 12;
+const NO_MEMORY: &str = "The server is out of memory";
 
 thread_local! {
     /// Present under `watch`. It holds what this thread has lacked, if anything.
@@ -66,6 +67,12 @@ pub fn no_thread() -> ToolError {
     report("The server cannot start more threads or processes")
 }
 
+/// The error for memory that the system would refuse. It is noted, too.
+pub(crate) fn no_memory() -> ToolError {
+    note(&ErrorKind::OutOfMemory.into());
+    report(NO_MEMORY)
+}
+
 fn lack(error: &io::Error) -> Option<&'static str> {
     #[cfg(unix)]
     const NO_DESCRIPTORS: [i32; 2] = [libc::EMFILE, libc::ENFILE];
@@ -73,7 +80,7 @@ fn lack(error: &io::Error) -> Option<&'static str> {
     #[cfg(not(unix))]
     const NO_DESCRIPTORS: [i32; 2] = [4, 10024];
     match error.kind() {
-        ErrorKind::OutOfMemory => Some("The server is out of memory"),
+        ErrorKind::OutOfMemory => Some(NO_MEMORY),
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Some("The disk is full"),
         _ if NO_DESCRIPTORS.contains(&error.raw_os_error()?) => {
             Some("The server has too many open files")
@@ -82,7 +89,8 @@ fn lack(error: &io::Error) -> Option<&'static str> {
     }
 }
 
-fn report(lack: &str) -> ToolError {
+/// The error for a shortage, which `lack` tells in a sentence without its full stop.
+pub fn report(lack: &str) -> ToolError {
     ToolError { retryable: true, ..Code::Io.error(format!("{lack}. Try again later.")) }
 }
 

@@ -55,6 +55,7 @@ pub(crate) fn start() -> Result<&'static Runtime> {
     }
     // The limits are read from files, and are then kept.
     shortage::probe()?;
+    LazyLock::force(&STATE.capacity);
     let workers = cores().min(MAX_WORKERS);
     let build = || {
         let mut builder = Builder::new_multi_thread();

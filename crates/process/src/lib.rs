@@ -14,7 +14,7 @@ mod launch;
 mod launcher;
 pub mod machine;
 pub mod output;
-pub mod queue;
+mod queue;
 mod remote;
 mod runner;
 mod running;

@@ -1,4 +1,5 @@
-//! Makes a burst of commands wait in turn, so that the server does not run out of descriptors.
+//! Makes a burst of commands wait in turn, so that the server does not run out of descriptors
+//! or threads.
 
 use toolbox_core::capacity::Loan;
 use toolbox_core::state::capacity;
@@ -11,4 +12,13 @@ pub async fn turn(call: &Call) -> Result<Option<Loan>> {
         return Ok(None);
     }
     capacity().commands.take(1, call).await.map(Some)
+}
+
+/// Waits for a thread to start a command on. A session may never answer, so its starts count with
+/// its file calls.
+pub async fn turn_to_start(call: &Call) -> Result<Loan> {
+    match call.session() {
+        Some(_) => capacity().remote_calls.take(1, call).await,
+        None => capacity().launches.take(1, call).await,
+    }
 }

@@ -65,13 +65,21 @@ impl Runner {
         plan: impl FnOnce(&Root, Variables) -> Result<Launch> + Send,
         update: impl Fn(Outcome, usize) + Send,
     ) -> Result<Outcome> {
+        let asked = Instant::now();
         let _turn = queue::turn(call).await?;
+        let starting = queue::turn_to_start(call).await?;
+        let call = &call.after_queue(asked);
         let (command, running) = block_in_place(|| self.start(call, scratch, plan))?;
+        drop(starting);
         let changes = command.changes();
         tokio::select! {
             biased;
             ended = command.follow(running, call) => ended?,
             () = send_updates(&command, changes, call, update), if call.takes_updates() => {}
+        }
+        let has_timed_out = command.exit().is_some_and(|exit| exit.timeout.is_some());
+        if let Some(note) = call.queue_note().filter(|_| has_timed_out) {
+            command.add_note(note);
         }
         block_in_place(|| command.outcome()).map_err(|error| {
             error.code.error(format!("The command ran, but its output is withheld. {error}"))

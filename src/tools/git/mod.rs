@@ -22,7 +22,7 @@ use toolbox_core::{
     Aliases, Call, Code, Definition, Effect, Execution, NextCursor, Paging, Result, Text, Tool,
     ToolError,
 };
-use toolbox_process::{machine, queue};
+use toolbox_process::machine;
 use toolbox_secrets::Secrets;
 use toolbox_workspace::{Place, Policy, Root, Workspace, WorkspaceOptions};
 use uuid::Uuid;
@@ -150,7 +150,6 @@ impl Tool for GitDiff {
 }
 
 async fn compare(input: &Input, root: &Root<'_>, scope: &Place, call: &Call) -> Result<Report> {
-    let _turn = queue::turn(call).await?;
     // A file that is harmless now may have held a key on the other side of the diff.
     let policy = root.policy().by_name();
     let is_hidden = |path: &[u8]| protects(&policy, path);

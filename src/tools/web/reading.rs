@@ -11,8 +11,9 @@ use super::cache::Document;
 use super::media::{Kind, Media};
 use super::passages::{Phrase, heading_named};
 
-/// What the trees of a page with much markup take, for each byte of it.
-const TREE_BYTES_PER_BYTE: usize = 24;
+/// What the trees of a page with much markup take, for each byte of it. That includes what the
+/// allocator keeps of them afterwards, on each thread that has parsed one.
+const TREE_BYTES_PER_BYTE: usize = 40;
 const MAX_QUOTED_BYTES: usize = 256 << 10;
 const MAX_QUOTED_CHARS: usize = 600;
 const MAX_FRAGMENT_CHARS: usize = 100;

@@ -21,23 +21,26 @@ pub use sizes::Sizes;
 pub use threads::Threads;
 
 use crate::state::capacity;
-use crate::{Call, Result};
+use crate::{Call, Result, shortage};
 
 /// Work that needs less memory than this does not ask for it. The number of threads bounds its sum.
 pub const SMALL_WORK_BYTES: usize = 4 << 20;
 const TRIMMED_BYTES: usize = 32 << 20;
 const COMPUTE_THREADS: usize = 16;
+const LAUNCH_THREADS: usize = 16;
 
 pub struct Capacity {
     /// Threads for calls that read or change a few files on the disk.
     pub(crate) file_calls: Pool,
     /// Threads for calls that go through a whole tree. They are apart, as they can take long.
     pub(crate) walks: Pool,
-    /// Threads for calls that wait for a session or an adapter, which may never answer.
-    pub(crate) remote_calls: Pool,
     /// Places for the calls on a session's commands, which block a thread only now and then.
     pub(crate) remote_commands: Pool,
+    /// Threads for calls that wait for a session or an adapter, which may never answer.
+    pub remote_calls: Pool,
     pub commands: Pool,
+    /// Threads that set up commands on this machine.
+    pub launches: Pool,
     pub connections: Pool,
     /// Bytes of replies.
     pub downloads: Pool,
@@ -62,6 +65,7 @@ pub struct Capacity {
 
 impl Capacity {
     pub(crate) fn of_process() -> Self {
+        system::limit_arenas();
         let sizes = Sizes::of_process();
         let per_remote = sizes.remote_calls.div_ceil(4);
         Self {
@@ -72,6 +76,7 @@ impl Capacity {
             remote_commands: Pool::new("other remote commands to end", 4 * sizes.remote_calls)
                 .with_most_per_owner(2 * per_remote),
             commands: Pool::new("other commands to end, so this one did not start", sizes.commands),
+            launches: Pool::new("other commands to start, so this one did not", LAUNCH_THREADS),
             connections: Pool::new(
                 "other requests to end, so this one was not sent",
                 sizes.connections,
@@ -106,6 +111,17 @@ impl Capacity {
 #[must_use]
 pub struct Reserved(Option<Loan>);
 
+impl Reserved {
+    /// Work that is larger than the pool runs alone. It is refused if the system would not map its
+    /// memory, because an allocation that fails ends the process.
+    fn of(bytes: usize, loan: Loan) -> Result<Self> {
+        match system::free_address_space() {
+            Some(free) if free < bytes as u64 => Err(shortage::no_memory()),
+            _ => Ok(Self(Some(loan))),
+        }
+    }
+}
+
 impl Drop for Reserved {
     fn drop(&mut self) {
         match &self.0 {
@@ -125,13 +141,15 @@ impl Call {
         if bytes < SMALL_WORK_BYTES {
             return Ok(Reserved(None));
         }
-        Ok(Reserved(Some(capacity().work.take(bytes, self).await?)))
+        Reserved::of(bytes, capacity().work.take(bytes, self).await?)
     }
 
     /// As [`Self::reserve`], on a thread that may block.
     pub fn reserve_blocking(&self, bytes: usize) -> Result<Reserved> {
-        let loan = (bytes >= SMALL_WORK_BYTES).then(|| capacity().work.take_blocking(bytes, self));
-        loan.transpose().map(Reserved)
+        if bytes < SMALL_WORK_BYTES {
+            return Ok(Reserved(None));
+        }
+        Reserved::of(bytes, capacity().work.take_blocking(bytes, self)?)
     }
 
     /// Runs blocking or CPU-heavy `work` off the shared runtime.

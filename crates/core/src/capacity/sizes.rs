@@ -61,7 +61,7 @@ impl Sizes {
         let known =
             |limit: Option<u64>| limit.and_then(|it| it.try_into().ok()).unwrap_or(usize::MAX);
         // The other half is the host's.
-        let memory = (known(memory_limit) / 2).min(MAX_DEFAULT_MEMORY);
+        let memory = (known(memory_limit) / 2).clamp(MIB, MAX_DEFAULT_MEMORY);
         let memory = megabytes("TOOLBOX_MEMORY_MB").unwrap_or(memory);
         let disk = megabytes("TOOLBOX_DISK_MB").unwrap_or(DEFAULT_DISK);
         let idle_seconds = setting("TOOLBOX_IDLE_SECONDS").unwrap_or(DEFAULT_IDLE_SECONDS);

@@ -8,10 +8,37 @@ pub fn memory() -> Option<u64> {
         let machine = machine.totalram as u64 * u64::from(machine.mem_unit);
         let data = rustix::process::getrlimit(rustix::process::Resource::Data).current;
         let of_groups = group_limit(|path| std::fs::read_to_string(path).ok());
-        [Some(machine), data, of_groups].into_iter().flatten().min()
+        [Some(machine), data, free_address_space(), of_groups].into_iter().flatten().min()
     }
     #[cfg(not(target_os = "linux"))]
     None
+}
+
+/// What is left under a limit on address space. The host has mapped far more than it uses.
+#[cfg(target_os = "linux")]
+pub fn free_address_space() -> Option<u64> {
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current?;
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let size = status.lines().find_map(|line| line.strip_prefix("VmSize:"))?;
+    let kilobytes: u64 = size.split_whitespace().next()?.parse().ok()?;
+    Some(limit.saturating_sub(kilobytes << 10))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn free_address_space() -> Option<u64> {
+    None
+}
+
+/// glibc maps 64 MiB for each new thread's allocations, up to eight times for each core. Under a limit
+/// on address space, that alone could leave nothing for the work.
+pub fn limit_arenas() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if let Some(free) = free_address_space() {
+        const ARENA_BYTES: u64 = 64 << 20;
+        let most = (free / 8 / ARENA_BYTES).clamp(1, 8 * crate::state::cores() as u64);
+        // SAFETY: the call takes plain numbers, and locks what it works on.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, most as i32) };
+    }
 }
 
 pub fn descriptors() -> Option<u64> {

@@ -18,7 +18,7 @@ use tokio::sync::{OwnedSemaphorePermit, RwLock, Semaphore};
 use tokio::task::block_in_place;
 use toolbox_core::budget::clip;
 use toolbox_core::state::capacity;
-use toolbox_core::{Call, Code, Result, TypeMap, state};
+use toolbox_core::{Call, Code, Result, ToolError, TypeMap, shortage, state};
 use toolbox_workspace::Root;
 
 use crate::running::Input;
@@ -82,18 +82,19 @@ impl Jobs {
         let (mut places, mut takes_input) = (None, false);
         let plan = |root: &Root, env| {
             let root_state = state::root(&root.key());
-            let in_root = take_place(&root_state.get::<RootPlaces>().0, "in this workspace")?;
-            let in_process = take_place(&state::process::<Table>().places, "on this server")?;
+            let in_root = take_place(&root_state.get::<RootPlaces>().0).ok_or_else(root_is_full)?;
+            let in_process =
+                take_place(&state::process::<Table>().places).ok_or_else(server_is_full)?;
             places = Some(Places { _permits: [in_root, in_process], _root_state: root_state });
             let mut launch = plan(root, env)?;
             takes_input = launch.stdin.is_empty();
             launch.keeps_input = takes_input;
             Ok(launch)
         };
-        let turn = queue::turn(call).await?;
+        let turns = (queue::turn(call).await?, queue::turn_to_start(call).await?);
         let closed = self.closed.read().await;
         let (command, mut running) = block_in_place(|| runner.start(call, None, plan))?;
-        drop(turn);
+        drop(turns);
         let input = takes_input.then(|| running.take_input()).flatten();
         let lacks_input = takes_input && input.is_none();
         let job = self.enter(command, call, label, input)?;
@@ -182,10 +183,17 @@ fn remove(job: &Job) {
     state::process::<Table>().jobs.lock().retain(|other| other.id != job.id);
 }
 
-fn take_place(places: &Arc<Semaphore>, place: &str) -> Result<OwnedSemaphorePermit> {
-    Arc::clone(places).try_acquire_owned().map_err(|_| {
-        Code::TooLarge.error(format!("No more jobs can run {place} at once. Stop one first."))
-    })
+fn take_place(places: &Arc<Semaphore>) -> Option<OwnedSemaphorePermit> {
+    Arc::clone(places).try_acquire_owned().ok()
+}
+
+fn root_is_full() -> ToolError {
+    Code::TooLarge.error("No more jobs can run in this workspace at once. Stop one first.")
+}
+
+/// The jobs may all be other users', so the model may have none to stop.
+fn server_is_full() -> ToolError {
+    shortage::report("The server is running as many jobs as it can")
 }
 
 /// Drops the logs of ended jobs that are past a cap, now that `root` has one more.
