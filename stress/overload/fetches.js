@@ -20,4 +20,4 @@ const { peak } = await measure(async () => {
   await times(2000, (n) => fetchPage('page', 5, n));
 }).finally(stop);
 // The shares for running calls, downloads and one cache come to 576 MiB.
-assert.ok(peak < 750, 'the fetches took too much memory');
+assert.ok(peak < 600, 'the fetches took too much memory');

@@ -16,8 +16,8 @@ export function slowAdapter(delay, options = {}) {
   return { read: async () => (await tools.file_read.execute({ path: 'byte' })).content };
 }
 
-export function slowSession(delay, options = {}) {
-  const working = observed(shellSession(scratch({ byte: 'x' })), delay);
+export function slowSession(delay, options = {}, open = shellSession) {
+  const working = observed(open(scratch({ byte: 'x' })), delay);
   const hang = () => new Promise(() => {});
   const hung = { run: hang, spawn: hang, readBinaryFile: hang, writeBinaryFile: hang };
   const { tools } = codingToolkit({ session: delay === NEVER ? hung : working, ...options });

@@ -45,8 +45,8 @@ async function use(n) {
 
 const state = () => `${diskMegabytes()} MB of disk, ${indexCount()} indexes, ${megabytes()} MB`;
 const before = megabytes();
-// A command that runs has a thread for its sandbox, and may take another to start.
-await measure(() => times(300, use), 100 + 2 * 256);
+// A command that runs has a thread for its sandbox, and up to 256 run at once.
+await measure(() => times(300, use), 100 + 256);
 console.log(`300 roots in use: ${state()}`);
 assert.ok(diskMegabytes() > 8 && indexCount() > 0, 'the load left nothing to give back');
 for (const root of roots.slice(0, 300)) rmSync(root, { recursive: true });

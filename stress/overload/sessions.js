@@ -4,10 +4,11 @@
 import assert from 'node:assert/strict';
 import { measure, PATIENT, times } from './measure.js';
 import { NEVER, slowAdapter, slowSession } from './remote.js';
+import { distantSession } from './shell.js';
 
 const hungSession = slowSession(NEVER, { timeoutMs: 5000 });
 const hung = [hungSession.read, hungSession.run, slowAdapter(NEVER, { timeoutMs: 5000 }).read];
-const busy = [slowSession(20, PATIENT).read, slowAdapter(20, PATIENT).read];
+const busy = [slowSession(20, PATIENT, distantSession).read, slowAdapter(20, PATIENT).read];
 const quiet = slowSession(20);
 await quiet.run();
 
@@ -28,8 +29,7 @@ const load = () =>
     times(500, async (n) => assert.equal(await busy[n % 2](), 'x')),
     useQuietOne(),
   ]);
-// Up to 64 file calls wait for their answers, and the hung session's 32 commands to start.
-// The disk's reads are not held to a time here: these sessions fork this process for each answer.
-await measure(load, 140);
+const { p99 } = await measure(load);
 console.log(`The quiet session's slowest call: ${slowest.toFixed(0)} ms`);
 assert.ok(slowest < 2500, 'a session waited for those that hang');
+assert.ok(p99 < 50, "another root's read was held up");
