@@ -1732,8 +1732,8 @@ export interface SessionRunResult {
 	stdout: string;
 	stderr: string;
 	/** The lengths before the session cut them, if it did. */
-	stdoutLength?: number | undefined;
-	stderrLength?: number | undefined;
+	stdoutLength?: number;
+	stderrLength?: number;
 }
 export interface SessionProcess {
 	readonly stdout: ReadableStream<Uint8Array>;

@@ -103,7 +103,7 @@ pub(crate) fn check(place: &Place, old: &FileContent, is_blind: bool, call: &Cal
 }
 
 fn with_history(
-    remembered: Option<Sight>,
+    remembered: Option<SeenVersion>,
     path: &str,
     history: &[Evidence],
 ) -> HashMap<Version, Coverage> {
@@ -133,19 +133,19 @@ fn with_history(
     known
 }
 
-type Sight = (Version, Coverage);
+type SeenVersion = (Version, Coverage);
 
 #[derive(Default)]
 struct Remembered {
-    latest: Option<Sight>,
+    latest: Option<SeenVersion>,
     /// The model's step that gave `latest`.
     step: Option<u64>,
-    before_step: Option<Sight>,
+    before_step: Option<SeenVersion>,
 }
 
 impl Remembered {
     /// A model writes all calls of a step before it gets any of their results.
-    fn known_at(&self, step: Option<u64>) -> Option<&Sight> {
+    fn known_at(&self, step: Option<u64>) -> Option<&SeenVersion> {
         if step.is_some() && step == self.step { &self.before_step } else { &self.latest }.as_ref()
     }
 }

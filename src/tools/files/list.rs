@@ -124,7 +124,7 @@ impl Tool for ListFiles {
             depth: input.depth,
             include_ignored: input.include_ignored,
             from: from.as_deref().unwrap_or_default(),
-            sought: None,
+            needle: None,
         };
         let plan = Plan::for_entries(input.limit, call);
         let page = Walk::new(&indexed, &selection)?.gather(plan, call, || {

@@ -20,12 +20,12 @@ const MAX_POLICIES_PER_ROOT: usize = 4;
 const MAX_DEFAULT_WATCHES: usize = 500_000;
 
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct Quota {
     pub bytes: usize,
     pub watches: usize,
 }
 
-impl Room {
+impl Quota {
     /// What all the indexes of the process may take together.
     pub fn of_process(env: &Environment) -> Self {
         let number = |name| env.get(name).and_then(|text| text.parse::<usize>().ok());
@@ -78,7 +78,7 @@ impl Slot {
             let mut used = self.0.lock();
             used.calls += 1;
             used.is_large |= items >= MIN_ITEMS;
-            let new = || Arc::new(Index::new(Room::of_process(env)));
+            let new = || Arc::new(Index::new(Quota::of_process(env)));
             (used.calls > 1 && used.is_large).then(|| used.index.get_or_insert_with(new).clone())?
         };
         let (all, own) = (state::process::<ByLastUse>(), Arc::downgrade(self));
@@ -91,7 +91,7 @@ impl Slot {
 
 impl Index {
     /// What this index may take. When that is nearly used up, those used longer ago are ended.
-    pub(super) fn make_room(&self) -> Room {
+    pub(super) fn make_room(&self) -> Quota {
         let all = state::process::<ByLastUse>();
         loop {
             let mut all = all.0.lock();

@@ -80,7 +80,7 @@ mod tests {
     use regex_syntax::escape;
 
     use super::*;
-    use crate::index::Sought;
+    use crate::index::Needle;
     use crate::index::grams::Signature;
 
     fn block(text: &[u8]) -> Block {
@@ -88,7 +88,7 @@ mod tests {
     }
 
     fn selected(filters: &Filters, text: &str, ignores_case: bool) -> Option<Vec<u32>> {
-        let need = Needs::of(Sought { text, is_literal: false, ignores_case, spans_lines: false })?;
+        let need = Needs::of(Needle { text, is_literal: false, ignores_case, spans_lines: false })?;
         let mut files: Vec<_> = filters.select(&need).into_iter().map(|(file, _)| file).collect();
         files.sort_unstable();
         Some(files)

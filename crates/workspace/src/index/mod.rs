@@ -27,10 +27,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use budget::{Room, Slot};
+use budget::{Quota, Slot};
 pub use content::DECODED_WHOLE_BYTES;
+pub use need::Needle;
 use need::Needs;
-pub use need::Sought;
 use parking_lot::Mutex;
 pub use parts::{Parts, Span};
 pub(crate) use refresh::Scope;
@@ -101,16 +101,16 @@ impl IndexedRoot<'_> {
     }
 
     /// What the index knows, with every change up to now taken into account.
-    pub(crate) fn view(&self, scope: Scope, sought: Option<Sought>) -> Result<Option<View>> {
+    pub(crate) fn view(&self, scope: Scope, needle: Option<Needle>) -> Result<Option<View>> {
         let Self { root, call, .. } = self;
         let Some(key) = self.workspace.policy_key.filter(|_| root.fs.is_local()) else {
             return Ok(None);
         };
-        self.is_searched.fetch_or(sought.is_some(), Relaxed);
+        self.is_searched.fetch_or(needle.is_some(), Relaxed);
         let Some(index) = self.slot.get_or_init(|| Slot::of(root.real(), key)).index() else {
             return Ok(None);
         };
-        let need = sought.and_then(Needs::of);
+        let need = needle.and_then(Needs::of);
         let Some(mut tree) = index.tree.try_lock_for(LOCK_WAIT) else { return Ok(None) };
         tree.find_changes(root, scope, need.is_some(), call)?;
         let end = Instant::now() + REFRESH_TIME;
@@ -134,7 +134,7 @@ impl Drop for IndexedRoot<'_> {
 struct Index {
     tree: Mutex<Tree>,
     /// The process's caps, as they were set when this index began.
-    cap: Room,
+    cap: Quota,
     /// What the tree takes, for other indexes to read without its lock.
     bytes: AtomicUsize,
     watches: AtomicUsize,
@@ -144,7 +144,7 @@ struct Index {
 }
 
 impl Index {
-    fn new(cap: Room) -> Self {
+    fn new(cap: Quota) -> Self {
         let mut tree = Tree::new();
         (tree.max_bytes, tree.watcher.max_watches) = (cap.bytes, cap.watches);
         let (bytes, watches, is_searched, is_building) = Default::default();

@@ -12,14 +12,14 @@ const MAX_CLASS_MEMBERS: usize = 2 * MAX_SPELLINGS;
 
 /// What a search looks for.
 #[derive(Clone, Copy)]
-pub struct Sought<'a> {
+pub struct Needle<'a> {
     pub text: &'a str,
     pub is_literal: bool,
     pub ignores_case: bool,
     pub spans_lines: bool,
 }
 
-impl Sought<'_> {
+impl Needle<'_> {
     /// Texts in lower-case ASCII, of which every match holds one in some case, and in any encoding
     /// that extends ASCII. `None` if any text could match.
     pub(crate) fn passages(self) -> Option<Vec<String>> {
@@ -37,8 +37,8 @@ pub struct Needs {
 
 impl Needs {
     /// `None` if any text could match.
-    pub fn of(sought: Sought) -> Option<Self> {
-        let Sought { text, is_literal, ignores_case, spans_lines } = sought;
+    pub fn of(needle: Needle) -> Option<Self> {
+        let Needle { text, is_literal, ignores_case, spans_lines } = needle;
         // The group is there in the searcher too, where it makes `a)|(b` valid.
         let pattern = if is_literal { regex_syntax::escape(text) } else { format!("(?:{text})") };
         let mut parser = ParserBuilder::new();

@@ -36,7 +36,7 @@ use pattern::Pattern;
 use toolbox_core::{Environment, Result};
 pub use totals::quoted;
 
-use crate::index::{IndexedRoot, Scope, Sought, View};
+use crate::index::{IndexedRoot, Needle, Scope, View};
 use crate::{Place, Root};
 
 /// Each level holds a file descriptor.
@@ -55,7 +55,7 @@ pub struct Selection<'a> {
     /// Skips every path that sorts before this one.
     pub from: &'a str,
     /// Lets the walk skip entries that cannot hold this.
-    pub sought: Option<Sought<'a>>,
+    pub needle: Option<Needle<'a>>,
 }
 
 impl Selection<'_> {
@@ -118,7 +118,7 @@ impl<'a> Walk<'a> {
         let (mut pattern, mut skipped) = (None, 0);
         // As in a shell, `packages/*/` lists folders. A search wants what they hold.
         let folders =
-            selection.pattern.filter(|it| it.ends_with("*/") && selection.sought.is_none());
+            selection.pattern.filter(|it| it.ends_with("*/") && selection.needle.is_none());
         let text = folders.map(|it| it.trim_end_matches('/')).or(selection.pattern);
         if let Some(text) = text.filter(|_| base.is_dir()) {
             let is_folder = |path: &str| root.look_up(path).is_ok_and(|place| place.is_dir());
@@ -131,7 +131,7 @@ impl<'a> Walk<'a> {
         let prefix = if base.shown == "." { String::new() } else { format!("{}/", base.shown) };
         let is_inside_root = base.real.starts_with(root.real());
         let view = match is_inside_root && base.is_dir() && max_depth > 1 {
-            true => indexed.view(Scope { base: &prefix, max_depth }, selection.sought)?,
+            true => indexed.view(Scope { base: &prefix, max_depth }, selection.needle)?,
             false => None,
         };
         Ok(Self {

@@ -11,7 +11,7 @@ use toolbox_core::{Call, Result};
 
 use super::{Entry, GIT, Selection, Walk, ignored};
 use crate::fs::{Kind, Reach, SessionFileSystem};
-use crate::index::{IndexedRoot, Sought};
+use crate::index::{IndexedRoot, Needle};
 
 const PACKAGES: &str = "node_modules";
 /// An entry takes at least this much of a page, which bounds the symlinks that are followed.
@@ -42,7 +42,7 @@ pub(super) fn survey<'a>(
         let (entries, unlisted) = session.unlisted_during(|| rehearsal.all_entries(indexed));
         let entries = entries?;
         if unlisted.is_empty() {
-            return first.announce(session, &entries, selection.sought, indexed.call);
+            return first.announce(session, &entries, selection.needle, indexed.call);
         }
         (folders, reach.skipped, reach.skips_ignored) = (unlisted, &[GIT], false);
     }
@@ -82,10 +82,10 @@ impl Walk<'_> {
         &self,
         session: &SessionFileSystem,
         all: &[Entry],
-        sought: Option<Sought>,
+        needle: Option<Needle>,
         call: &Call,
     ) -> Result<()> {
-        let Some(sought) = sought else {
+        let Some(needle) = needle else {
             let page = all.iter().take(2 + call.budget().left() / MIN_ENTRY_BYTES);
             let links = page.filter(|it| it.kind == Kind::Symlink).map(|it| self.real(&it.path));
             let links: Vec<_> = links.collect();
@@ -93,6 +93,6 @@ impl Walk<'_> {
         };
         let sized = |file: &Entry| Some((self.real(&file.path), file.metadata().ok()?.size));
         let files = all.iter().filter(|it| it.kind == Kind::File).filter_map(sized).collect();
-        session.begin_search(files, sought.passages().as_deref())
+        session.begin_search(files, needle.passages().as_deref())
     }
 }

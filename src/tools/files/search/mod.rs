@@ -16,7 +16,7 @@ use serde_json::Value;
 use toolbox_core::{
     Aliases, Call, Code, Effect, Execution, NextCursor, Pace, Paging, Result, Text, Tool,
 };
-use toolbox_workspace::index::{IndexedRoot, IndexedWorkspace, Sought, WalkOptions};
+use toolbox_workspace::index::{IndexedRoot, IndexedWorkspace, Needle, WalkOptions};
 use toolbox_workspace::walk::{Batch, Entry, Gathered, Located, Plan, Selection, Walk};
 
 pub struct SearchText(IndexedWorkspace);
@@ -152,7 +152,7 @@ fn search(
         depth: None,
         include_ignored: input.include_ignored,
         from: &query.from.0,
-        sought: Some(Sought {
+        needle: Some(Needle {
             text: &query.text,
             is_literal: query.syntax == Syntax::Literal,
             ignores_case: input.ignore_case,
