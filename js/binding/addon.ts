@@ -1,7 +1,7 @@
 // Finds the compiled core: that of a source build, or else this platform's prebuilt package.
 
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { readFileSync } from './builtins.js';
 
 /** Filled in by the build. */
 declare const PACKAGE_VERSION: string;

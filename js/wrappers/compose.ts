@@ -1,5 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { onAbort } from '../binding/abort.js';
+import { isDeepStrictEqual } from '../binding/builtins.js';
 import { deriveCall } from '../binding/by-call.js';
 import { conversationOf } from '../binding/conversation.js';
 import { ToolError } from '../binding/error.js';

@@ -1,7 +1,7 @@
 // Values as text, for keys and for cached results. It is JSON, with `{ "$type", "value" }` for what
 // JSON would lose. Redis holds this text, so a change here needs a new version in redis-store.ts.
 
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from '../binding/builtins.js';
 
 /** How each tagged value is rebuilt. */
 const DECODERS: Readonly<Record<string, (value: never) => unknown>> = {
@@ -56,7 +56,7 @@ export function digest(...values: unknown[]): string {
     opaque(value) {
       const object = Object(value);
       if (met.has(object)) return { $type: 'identity', value: [identityOf(object)] };
-      if (met.add(object).size > MAX_INSTANCES) return randomUUID();
+      if (met.add(object).size > MAX_INSTANCES) return crypto.randomUUID();
       // One session object may serve one user after another.
       return { $type: 'identity', value: [identityOf(object), fieldsOf(object).map(convert)] };
     },
@@ -68,7 +68,7 @@ export function digest(...values: unknown[]): string {
 
 /** Random and not counted, so that it is unlike any in another process that shares the store. */
 function identityOf(object: object): string {
-  const id = identities.get(object) ?? randomUUID();
+  const id = identities.get(object) ?? crypto.randomUUID();
   identities.set(object, id);
   return id;
 }

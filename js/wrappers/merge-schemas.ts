@@ -1,6 +1,6 @@
 // The input schema of a composed tool. It guides the model; each part's own schema still decides.
 
-import { isDeepStrictEqual } from 'node:util';
+import { isDeepStrictEqual } from '../binding/builtins.js';
 import { invalidOptions, isRecord } from '../binding/options.js';
 import type { JsonSchema } from './foreign-schema.js';
 

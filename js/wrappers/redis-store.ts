@@ -1,7 +1,6 @@
 // A store in Redis. docs/wrappers.md describes the keys, which outlive any one release: a change
 // to them, to `digest` or to `encode` needs a new FORMAT.
 
-import { randomUUID } from 'node:crypto';
 import { invalidOptions, type Rule } from '../binding/options.js';
 import type { Unchecked } from '../types.js';
 import type { NoteStore } from './note-store.js';
@@ -112,7 +111,7 @@ export function redisStore(client: RedisClient, options: RedisStoreOptions): Sto
     },
     async saveNotes(key, text, version = 'none') {
       // A count in place of a random version would repeat once the notes had expired.
-      const values = [version, randomUUID(), text];
+      const values = [version, crypto.randomUUID(), text];
       return Number(await run(SAVE_NOTES, [`${prefix}:notes:${key}`], values)) === 1;
     },
   };
