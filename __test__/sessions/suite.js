@@ -427,6 +427,18 @@ check(
   'git',
 );
 
+check(
+  'masks secrets under a root of any name',
+  { 'app.git/.env': `API_KEY=${SECRET}\n` },
+  async ({ sh, tools }) => {
+    const { run_command } = tools({ root: `${(await sh('pwd -P')).trim()}/app.git` });
+    assert.match(
+      (await run_command.execute({ command: 'cat .env' })).stdout,
+      /^API_KEY=(?!sk-live)/,
+    );
+  },
+);
+
 check('runs a long line, with variables of any name', {}, async ({ tools, text }) => {
   const { run_command } = tools({ env: { program: 'a', status: 'b', file: 'c' } });
   const quotes = `'`.repeat(56_000);

@@ -99,9 +99,9 @@ function finder(): string {
   } 2>/dev/null | while IFS= read -r file; do
     case $file in /*) ;; *) file=$root/$file ;; esac
     case $file in */.git) [ -d "$file" ] || file=$(cd "\${file%/*}" && cd "$(sed -n 's/^gitdir: *//p' .git)" && pwd -P) ;; esac 2>/dev/null
+    [ ! -f "$file" ] || { printf '%s\\n' "$file"; continue; }
     case $file in
       *.git|*.git/*) find "$file" \\( ${any(GIT_BULK)} \\) -prune -o -type f \\( ${any(GIT_SETTINGS)} \\) -print 2>/dev/null ;;
-      *) [ ! -f "$file" ] || printf '%s\\n' "$file" ;;
     esac
   done
 )
