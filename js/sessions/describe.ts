@@ -1,7 +1,7 @@
 // Describes a session's files, in the records that `crates/workspace/src/fs/session/known.rs` reads.
 
 import { ToolError } from '../binding/error.js';
-import { MAX_INLINE_BYTES, quote, type Shell, words } from './shell.js';
+import { anchored, MAX_INLINE_BYTES, quote, type Shell, words } from './shell.js';
 
 const DESCRIBING = 'find readlink stat';
 /** just-bash refuses over 10 MiB of output, and base64 takes a third more room. */
@@ -35,7 +35,7 @@ export async function open(
 ): Promise<[object, string]> {
   const unusable = `The tool's root, ${root}, is no folder that the session can enter.`;
   const output = await shell.output(
-    `cd ${quote(root.startsWith('/') ? root : `./${root}`)} 2>/dev/null || fail invalid_config ${quote(unusable)}
+    `cd ${quote(anchored(root))} 2>/dev/null || fail invalid_config ${quote(unusable)}
 root=$(pwd -P); base=\${root%/}
 for temporary in "\${TMPDIR:-/tmp}" /dev/shm "$root"; do
   [ -d "$temporary" ] || mkdir "$temporary" 2>/dev/null

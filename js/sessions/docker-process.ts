@@ -14,6 +14,7 @@ import {
   native,
 } from '../binding/native.js';
 import { POLL_MS } from './line.js';
+import { anchored } from './shell.js';
 import type { SessionCommand, SessionProcess } from './types.js';
 
 /** Most commands have ended by then, and so are spared a second exec. */
@@ -42,7 +43,7 @@ export async function startInContainer(
   cwd: string | undefined,
 ): Promise<SessionProcess & { pid: number }> {
   const settings = {
-    Cmd: ['sh', '-c', START, 'sh', workingDirectory.replace(/^(?!\/)/, './'), command],
+    Cmd: ['sh', '-c', START, 'sh', anchored(workingDirectory), command],
     Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
     AttachStdin: stdin === true,
     WorkingDir: cwd,

@@ -5,7 +5,7 @@ import { native } from '../binding/native.js';
 import { checkOptions, invalidOptions, isText, type Rule, TEXT } from '../binding/options.js';
 import { startInContainer } from './docker-process.js';
 import { SESSION_ID } from './identity.js';
-import { quote } from './shell.js';
+import { anchored, quote } from './shell.js';
 import type { SessionCommand, SessionPath, SessionProcess, SessionRunResult } from './types.js';
 
 export interface DockerSessionOptions {
@@ -82,7 +82,7 @@ export function dockerSession(options: DockerSessionOptions): DockerSession {
     script: string,
     input?: Uint8Array,
   ): Promise<Buffer | null> {
-    const command = `path=${quote(path.replace(/^(?!\/)/, './'))}\n${script}`;
+    const command = `path=${quote(anchored(path))}\n${script}`;
     const [exitCode, stdout, stderr] = await collect(
       { command, ...(abortSignal && { abortSignal }) },
       input,

@@ -12,7 +12,7 @@ import {
 } from './launch.js';
 import { lacking, MISSING, run, spawn, using } from './methods.js';
 import type { SecretFiles } from './secrets.js';
-import { randomName, type Shell } from './shell.js';
+import { packed, randomName, type Shell } from './shell.js';
 import type { SessionCommand, SessionProcess } from './types.js';
 
 interface End {
@@ -83,9 +83,9 @@ export class Process {
     this.#queuedBytes = 0;
     this.#changed();
     if (this.#end instanceof Error && queue.length === 0) throw this.#end;
-    const chunks = queue.map(([stream, bytes]) => [stream, bytes.length]);
+    const [chunks, bytes] = packed(queue);
     const end = this.#end instanceof Error ? undefined : this.#end;
-    return [{ chunks, end }, Buffer.concat(queue.map(([, bytes]) => bytes))];
+    return [{ chunks, end }, bytes];
   }
 
   async input(bytes: Uint8Array, ends: boolean): Promise<void> {

@@ -3,7 +3,7 @@
 
 import { ToolError } from '../binding/error.js';
 import type { Files } from './files.js';
-import { MAX_INLINE_BYTES, quote, randomName, type Shell, words } from './shell.js';
+import { MAX_INLINE_BYTES, packed, quote, randomName, type Shell, words } from './shell.js';
 
 interface Repository {
   folder: string;
@@ -76,8 +76,8 @@ export async function rules(
     else if (label === 'content') found.push([path, Buffer.from(text, 'base64')]);
     else if (label === 'tracked') last.tracked = Buffer.from(text, 'base64').toString().split('\0');
   }
-  const sizes = found.map(([path, bytes]) => [path, bytes.length]);
-  return [{ files: sizes, repositories }, Buffer.concat(found.map(([, bytes]) => bytes))];
+  const [sizes, bytes] = packed(found);
+  return [{ files: sizes, repositories }, bytes];
 }
 
 function repositoriesAround(folders: readonly string[]): string {

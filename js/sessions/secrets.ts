@@ -3,7 +3,7 @@
 
 import { native } from '../binding/native.js';
 import { KERNEL_FOLDERS } from './describe.js';
-import { quote, type Report, type Shell } from './shell.js';
+import { packed, quote, type Report, type Shell } from './shell.js';
 import type { Session } from './types.js';
 
 const NAMES = ['.env*', '*.env', '*.env.*', '*.env~', '.dev.vars*'];
@@ -83,8 +83,7 @@ report fingerprint "$(printf '%s\\n' "$found" | fingerprint)"`;
       const script = `root=${quote(this.#shell.root)}\n${SecretFiles.script()}`;
       this.learn(await this.#shell.report(script, 'base64 find sha256sum'));
     }
-    const sizes = this.#files.map(([path, content]) => [path, content.length]);
-    return [sizes, Buffer.concat(this.#files.map(([, content]) => content))];
+    return packed(this.#files);
   }
 }
 

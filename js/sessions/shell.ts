@@ -25,6 +25,17 @@ export function words(texts: readonly string[]): string {
   return texts.map(quote).join(' ');
 }
 
+/** A relative path starts with `./`, so that neither an option nor `CDPATH` can claim it. */
+export function anchored(path: string): string {
+  return path.startsWith('/') ? path : `./${path}`;
+}
+
+/** Labelled pieces as the addon takes them: each label with its size, and all of the bytes. */
+export function packed<Label>(pieces: readonly [Label, Uint8Array][]): [[Label, number][], Buffer] {
+  const sizes = pieces.map(([label, bytes]): [Label, number] => [label, bytes.length]);
+  return [sizes, Buffer.concat(pieces.map(([, bytes]) => bytes))];
+}
+
 export function randomName(): string {
   return `toolbox-${crypto.randomUUID().slice(-12)}`;
 }
